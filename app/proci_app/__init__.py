@@ -1,0 +1,1 @@
+"""The ProCI app and command. No statistics and no prompts live here."""

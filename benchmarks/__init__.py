@@ -1,0 +1,1 @@
+"""Measurements behind docs/measurements.md. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""Saved analyses and the work that runs on them."""

@@ -1,0 +1,1 @@
+"""Proposing confounders, and what follows from believing in them."""

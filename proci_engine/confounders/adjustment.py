@@ -1,0 +1,86 @@
+"""The headline estimate, moved by the accepted confounders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import torch
+
+from proci_engine.confounders.baseline import Baseline
+from proci_engine.confounders.belief import Confounder
+from proci_engine.confounders.bias import gaps
+from proci_engine.confounders.draws import corner_quantiles, draw, evenly_spaced, middle_quantiles, spread_quantiles
+from proci_engine.estimators.doubly_robust import as_risks
+from proci_engine.estimators.estimate import Estimate
+from proci_engine.stats.intervals import mixture_interval
+
+AVERAGED_ROWS = 600  # the shift is a smooth average, which this many evenly spaced rows pin down
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    estimate: Estimate
+    shifts: torch.Tensor  # of the effect, one a draw of the strengths
+    kept: float  # the average share of the outcome strengths that the variance cap let through
+
+    @property
+    def capped(self) -> bool:
+        return self.kept < 0.995
+
+
+def adjust(baseline: Baseline, confounders: Sequence[Confounder]) -> Adjustment:
+    quantiles = [spread_quantiles(confounder, baseline.seed) for confounder in confounders]
+    arm_shifts, kept = _arm_shifts(baseline, confounders, quantiles, baseline.population.rows)
+    measured, shifts = baseline.measured, arm_shifts.diff()[:, 0]
+    assert measured.high is not None
+    low, high = mixture_interval(measured.value + shifts, measured.high - measured.value)
+    risks = measured.risks and as_risks(shifts.new_tensor(measured.risks) + arm_shifts.mean(0))
+    value = measured.value + float(shifts.mean())
+    estimate = replace(measured, value=value, low=low, high=high, risks=risks, row_effects=None)
+    return Adjustment(estimate, shifts, float(kept.mean()))
+
+
+def worst_case(baseline: Baseline, confounders: Sequence[Confounder]) -> tuple[float, float]:
+    """The lowest and highest estimates, with every confounder at the least or most favourable corner of its ranges."""
+    extremes = []
+    for confounder in confounders:
+        corners = corner_quantiles(confounder.belief)
+        shifts = effect_shifts(baseline, [confounder], [corners])
+        extremes.append(corners[torch.stack([shifts.argmin(), shifts.argmax()])])
+    # Confounders dilute each other, so a draw from inside the ranges can lie beyond their separate corners.
+    shifts = torch.cat([effect_shifts(baseline, confounders, extremes), adjust(baseline, confounders).shifts])
+    return baseline.measured.value + float(shifts.min()), baseline.measured.value + float(shifts.max())
+
+
+def effect_shifts(
+    baseline: Baseline,
+    confounders: Sequence[Confounder],
+    quantiles: Sequence[torch.Tensor],
+    among: torch.Tensor | None = None,
+) -> torch.Tensor:
+    """How far the effect moves at each row of the quantile tables, in the population or in the rows `among`."""
+    rows = baseline.population.rows if among is None else among
+    return _arm_shifts(baseline, confounders, quantiles, rows)[0].diff()[:, 0]
+
+
+def row_effects(baseline: Baseline, confounders: Sequence[Confounder]) -> torch.Tensor:
+    """Each row's modelled effect, with the confounders at the middle of their ranges."""
+    sample, effects = baseline.sample, baseline.measured.row_effects
+    assert effects is not None
+    if not confounders:
+        return effects
+    everyone = torch.arange(len(sample), device=effects.device)
+    drawn = [draw(each.belief, middle_quantiles(each.belief), sample, everyone) for each in confounders]
+    return effects + (1 - 2 * sample.t) * gaps(drawn, baseline.rows(everyone)).values[0]
+
+
+def _arm_shifts(
+    baseline: Baseline, confounders: Sequence[Confounder], quantiles: Sequence[torch.Tensor], among: torch.Tensor
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Draws by arm: how far the mean outcome without, and with, treatment moves. Then the cap's share."""
+    sample = baseline.sample
+    members = among.nonzero()[:, 0]
+    rows = evenly_spaced(members[(sample.t + baseline.nuisance.propensity)[members].argsort(stable=True)], AVERAGED_ROWS)
+    drawn = [draw(each.belief, table, sample, rows) for each, table in zip(confounders, quantiles, strict=True)]
+    found = gaps(drawn, baseline.rows(rows))
+    missing_arm = torch.stack([sample.t[rows], 1 - sample.t[rows]], 1)
+    return found.values @ missing_arm / len(rows), found.kept

@@ -1,0 +1,48 @@
+"""The measured covariates' own strengths, which give words such as "more important" a size."""
+
+from dataclasses import dataclass
+
+import torch
+
+from proci_engine.confounders.baseline import Baseline
+from proci_engine.data.covariates import MISSING_LEVEL, RARE_LEVEL, Feature
+from proci_engine.stats.ridge import fit_index
+
+# Per standard deviation. The bounds keep a study whose covariates are all weak, or one is overwhelming, sensible.
+LOG_ODDS_BOUNDS = (0.2, 0.6)
+RESIDUAL_SHARE_BOUNDS = (0.1, 0.33)
+LINKED_COVARIATES = 2
+
+
+@dataclass(frozen=True)
+class Anchor:
+    feature: Feature
+    strength: float  # per standard deviation of the covariate, within the bounds
+
+
+@dataclass(frozen=True)
+class Anchors:
+    treatment: Anchor
+    outcome: Anchor
+    influential: tuple[Feature, ...]  # those that confound most, where overlap with a proposal matters most
+
+
+def find_anchors(baseline: Baseline) -> Anchors:
+    sample = baseline.sample
+    on_treatment = fit_index(sample.x, sample.t, binary=True, penalty=5.0).abs()
+    on_outcome = fit_index(torch.cat([sample.t[:, None], sample.x], 1), sample.y, sample.binary, penalty=5.0)[1:].abs()
+    spread = baseline.unexplained_spread
+    outcome_bounds = (RESIDUAL_SHARE_BOUNDS[0] * spread, RESIDUAL_SHARE_BOUNDS[1] * spread)
+
+    def ranked(scores: torch.Tensor) -> list[int]:
+        order: list[int] = scores.argsort(descending=True, stable=True).tolist()
+        return sorted(order, key=lambda i: sample.features[i].level in (MISSING_LEVEL, RARE_LEVEL))
+
+    def anchor(scores: torch.Tensor, bounds: tuple[float, float]) -> Anchor:
+        """The strongest covariate that lies within the bounds, or failing that the nearest to them."""
+        within = scores.clamp(*bounds)
+        best = ranked(torch.where(scores <= bounds[1], scores, -scores))[0]
+        return Anchor(sample.features[best], float(within[best]))
+
+    influential = tuple(sample.features[i] for i in ranked(on_treatment * on_outcome)[:LINKED_COVARIATES])
+    return Anchors(anchor(on_treatment, LOG_ODDS_BOUNDS), anchor(on_outcome, outcome_bounds), influential)

@@ -1,0 +1,68 @@
+"""A confounder, and what is assumed about it."""
+
+import math
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from proci_engine.confounders.distributions import Distribution
+from proci_engine.confounders.ranges import Range
+from proci_engine.data.study import Record
+
+Author = Literal["model", "analyst"]
+MAX_LOG_ODDS = math.log(100)
+
+
+class Link(Record):
+    """How closely the confounder's latent score goes with a measured covariate."""
+
+    column: str
+    level: str | None = None
+    correlation: Range
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.correlation.low < -1 or self.correlation.high > 1:
+            raise ValueError("a correlation must lie between -1 and 1")
+        return self
+
+
+class Strength(Record):
+    """The effects of having the trait, of one standard deviation more, or of a category against the first."""
+
+    treatment: Range  # log odds ratio
+    outcome: Range  # outcome units, or log odds ratio for a binary outcome
+    treatment_set_by: Author = "analyst"
+    outcome_set_by: Author = "analyst"
+
+    @model_validator(mode="after")
+    def _bounded(self) -> Self:
+        if max(-self.treatment.low, self.treatment.high) > MAX_LOG_ODDS + 1e-9:
+            raise ValueError("the odds ratio on treatment must lie between 1/100 and 100")
+        return self
+
+
+class Belief(Record):
+    distribution: Distribution
+    strengths: tuple[Strength, ...]
+    links: tuple[Link, ...] = ()
+    distribution_set_by: Author = "analyst"
+    links_set_by: Author = "analyst"
+
+    @model_validator(mode="after")
+    def _one_strength_a_contrast(self) -> Self:
+        if len(self.strengths) != self.distribution.contrasts:
+            raise ValueError(f"this distribution needs {self.distribution.contrasts} strengths")
+        return self
+
+
+class Confounder(Record):
+    name: str = Field(min_length=1)
+    explanation: str = ""
+    meaning: str = ""  # what a "yes" or a high value means, as words that follow "those with"
+    belief: Belief
+    proposed_by: Author = "analyst"
+
+    @property
+    def trait(self) -> str:
+        return self.meaning or self.name

@@ -1,0 +1,1 @@
+"""Reading a table, describing a study and encoding it as tensors."""

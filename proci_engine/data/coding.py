@@ -1,0 +1,60 @@
+"""Treatment and outcome as numbers. Rows that belong to neither arm, or lack a value, become NaN."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from proci_engine.data.columns import as_levels, as_numbers, as_yes_no, distinct_levels, find_level, guess_kind, listing
+from proci_engine.data.study import Study
+from proci_engine.runtime.errors import InputError
+
+
+@dataclass(frozen=True)
+class Coded:
+    values: "pd.Series[float]"
+    binary: bool
+    one: str | None = None  # the value coded 1, where that is not plainly "yes"
+    zero: str | None = None
+
+
+def code_treatment(column: pd.Series, study: Study) -> Coded:
+    levels, name = as_levels(column), str(column.name)
+    known = distinct_levels(levels)
+    if len(known) < 2:
+        raise InputError(f"The treatment '{name}' never varies. Choose a column with treated and comparison rows.")
+    yes_no = as_yes_no(levels)
+    treated, control = (value and find_level(name, known, value) for value in (study.treated, study.control))
+    if not treated and not control and yes_no is not None:
+        return Coded(yes_no, True)
+    if len(known) == 2 and (treated or control):
+        treated = treated or next(level for level in known if level != control)
+        control = control or next(level for level in known if level != treated)
+    if not treated or not control or treated == control:
+        raise InputError(
+            f"The treatment '{name}' has the values {listing(known)}. "
+            "Say which one is the treated value and which other one is the control value."
+        )
+    values = levels.map({treated: 1.0, control: 0.0}).astype("float64")
+    return Coded(values, True) if yes_no is not None and values.equals(yes_no) else Coded(values, True, treated, control)
+
+
+def code_outcome(column: pd.Series, study: Study) -> Coded:
+    name = str(column.name)
+    kind = study.variable(name).kind or guess_kind(column)
+    if kind == "number" and study.event is None:
+        numbers = as_numbers(column)
+        if numbers.nunique() != 2:
+            return Coded(numbers, False)
+    levels = as_levels(column)
+    known = distinct_levels(levels)
+    yes_no = as_yes_no(levels)
+    if study.event is None and yes_no is not None:
+        return Coded(yes_no, True)
+    if len(known) != 2:
+        raise InputError(
+            f"The outcome '{name}' has the values {listing(known)}. Choose a column of numbers, or one with two values."
+        )
+    if study.event is None:
+        raise InputError(f"The outcome '{name}' has the values {listing(known)}. Say which one is the event to count.")
+    event = find_level(name, known, study.event)
+    return Coded((levels == event).astype("float64").mask(levels.isna()), True, event)

@@ -1,0 +1,86 @@
+"""One column's values as the study means them: numbers, categories or yes and no."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from proci_engine.data.numbers import AMBIGUOUS, NUMERIC_SHARE
+from proci_engine.data.study import Kind, Variable
+from proci_engine.runtime.errors import InputError
+
+YES = frozenset({"1", "yes", "y", "true", "t"})
+NO = frozenset({"0", "no", "n", "false", "f"})
+
+
+def level_key(value: object) -> str:
+    """The same for "Yes" and "yes ", or for 1, 1.0 and "1"."""
+    text = " ".join(str(value).split()).casefold()
+    return f"{float(text) + 0.0:.15g}" if re.fullmatch(r"[+-]?\d+(\.\d*)?", text) else text
+
+
+def without_missing_codes(column: pd.Series, variable: Variable) -> pd.Series:
+    if not variable.missing_codes:
+        return column
+    codes = {level_key(code) for code in variable.missing_codes}
+    return column.mask(column.isin([value for value in column.dropna().unique() if level_key(value) in codes]))
+
+
+def guess_kind(column: pd.Series) -> Kind:
+    """A stray word leaves a column numeric, so that it is refused rather than split into many categories."""
+    if pd.api.types.is_numeric_dtype(column):
+        return "number"
+    distinct = pd.Series(column.dropna().unique(), dtype="str")
+    readable = pd.to_numeric(distinct.str.removesuffix(AMBIGUOUS), errors="coerce").notna()
+    return "number" if readable.mean() > NUMERIC_SHARE else "category"
+
+
+def as_numbers(column: pd.Series) -> "pd.Series[float]":
+    numbers = pd.to_numeric(column, errors="coerce").astype("float64")
+    unreadable = column[column.notna() & ~np.isfinite(numbers)]
+    if unreadable.empty:
+        return numbers
+    value, place = str(unreadable.iloc[0])[:40], f"in row {unreadable.index[0]}"
+    if value.endswith(AMBIGUOUS):
+        raise InputError(
+            f"'{column.name}' has '{value.removesuffix(AMBIGUOUS)}' {place}, which could be thousands or a decimal. "
+            "Save the column without thousands separators, or with two decimals."
+        )
+    raise InputError(
+        f"'{column.name}' should hold numbers but has '{value}' {place} ({len(unreadable):,} such in all). "
+        "Correct the file, list the value as a missing code, or set the column's type to category."
+    )
+
+
+def as_levels(column: pd.Series) -> "pd.Series[str]":
+    """Each value under one spelling: the file's most common for words, the shortest for numbers."""
+    spelling: dict[str, str] = {}
+    renamed = {}
+    for value in column.value_counts().index:
+        key = level_key(value)
+        renamed[value] = spelling.setdefault(key, value if isinstance(value, str) and key[:1].isalpha() else key)
+    return column.map(renamed).astype("str")
+
+
+def distinct_levels(levels: "pd.Series[str]") -> list[str]:
+    """Sorted, so that the order of rows cannot change an encoding."""
+    return sorted(levels.dropna().unique(), key=level_key)
+
+
+def as_yes_no(levels: "pd.Series[str]") -> "pd.Series[float] | None":
+    """1 and 0 if every value is a spelling of yes or no."""
+    keys = {level: level_key(level) for level in levels.dropna().unique()}
+    if not set(keys.values()) <= YES | NO:
+        return None
+    return levels.map({level: float(key in YES) for level, key in keys.items()}).astype("float64")
+
+
+def find_level(column: str, levels: list[str], wanted: str) -> str:
+    for level in levels:
+        if level_key(level) == level_key(wanted):
+            return level
+    raise InputError(f"'{column}' has no value '{wanted}'. Choose one of: {listing(levels)}.")
+
+
+def listing(values: list[str], at_most: int = 8) -> str:
+    return ", ".join(values[:at_most]) + (f" and {len(values) - at_most:,} more" if len(values) > at_most else "")

@@ -1,0 +1,161 @@
+"""A study applied to a table: the rows in use, as tensors."""
+
+import difflib
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from proci_engine.data.coding import Coded, code_outcome, code_treatment
+from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, find_level, listing, without_missing_codes
+from proci_engine.data.covariates import MAX_FEATURES, Feature, encode_covariate
+from proci_engine.data.screening import doubts, is_identifier, refuse_copies
+from proci_engine.data.study import Filter, Study
+from proci_engine.data.table import Table
+from proci_engine.runtime.device import to_tensor
+from proci_engine.runtime.errors import InputError
+
+MIN_ARM_ROWS = 20
+MIN_EVENTS = 5
+MIN_CLUSTERS = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    study: Study
+    row_ids: NDArray[np.int64]  # each row's number in the file
+    x: torch.Tensor  # rows by features, standardised
+    features: tuple[Feature, ...]
+    t: torch.Tensor
+    y: torch.Tensor
+    binary: bool
+    clusters: torch.Tensor | None
+    arms: tuple[str, str] | None  # the control and treated values, unless they are plainly no and yes
+    event: str | None
+    warnings: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+
+def prepare(table: Table, study: Study) -> Sample:
+    if study.treatment is None or study.outcome is None or not study.covariates:
+        raise InputError("The study is incomplete. Choose a treatment, an outcome and at least one covariate.")
+    frame = _columns_in_use(table.frame, study)
+    treatment, outcome = code_treatment(frame[study.treatment], study), code_outcome(frame[study.outcome], study)
+    lacking = frame[study.treatment].isna() | outcome.values.isna()
+    kept = ~lacking & treatment.values.notna()
+    left_out = {
+        "by the filters": len(table.frame) - len(frame),
+        "for lacking the treatment or the outcome": lacking.sum(),
+        "for being in neither arm": (~lacking & ~kept).sum(),
+    }
+    warnings = [*table.notes, *(f"{_rows(count)} left out {why}." for why, count in left_out.items() if count)]
+    frame, t, y = frame[kept], treatment.values[kept].to_numpy(), outcome.values[kept].to_numpy()
+    _refuse_too_little(study, t, y, outcome)
+    features = _encode_covariates(frame, study, t, y, warnings)
+    return Sample(
+        study=study,
+        row_ids=frame.index.to_numpy(),
+        x=to_tensor(np.column_stack(list(features.values()))),
+        features=tuple(features),
+        t=to_tensor(t),
+        y=to_tensor(y),
+        binary=outcome.binary,
+        clusters=None if study.cluster is None else _cluster_codes(frame[study.cluster], t, warnings),
+        arms=(treatment.zero, treatment.one) if treatment.one and treatment.zero else None,
+        event=outcome.one,
+        warnings=tuple(warnings),
+    )
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"
+
+
+def _columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
+    roles: dict[str, str] = {}
+    for name, role in study.roles():
+        if name in roles:
+            raise InputError(f"'{name}' is both the {roles[name]} and a {role}. Give it one role.")
+        roles[name] = role
+    names = list(dict.fromkeys([*roles, *(rule.column for rule in study.filters)]))
+    for name in names:
+        if name not in frame:
+            close = [column for column in frame.columns if column.casefold() == name.casefold()]
+            close = close or difflib.get_close_matches(name, list(frame.columns), 1)
+            hint = f"Did you mean '{close[0]}'?" if close else f"Choose from: {listing(list(frame.columns), 20)}."
+            raise InputError(f"The table has no column '{name}'. {hint}")
+    frame = pd.DataFrame({name: without_missing_codes(frame[name], study.variable(name)) for name in names})
+    return frame[np.all([_passes(frame[rule.column], rule) for rule in study.filters], 0)] if study.filters else frame
+
+
+def _passes(column: pd.Series, rule: Filter) -> "pd.Series[bool]":
+    passes = column.notna()
+    if rule.values:
+        levels = as_levels(column)
+        passes &= levels.isin([find_level(rule.column, distinct_levels(levels), value) for value in rule.values])
+    if rule.at_least is not None:
+        passes &= as_numbers(column) >= rule.at_least
+    if rule.at_most is not None:
+        passes &= as_numbers(column) <= rule.at_most
+    return passes
+
+
+def _refuse_too_little(study: Study, t: NDArray[np.float64], y: NDArray[np.float64], outcome: Coded) -> None:
+    treated, controls = int(t.sum()), int((1 - t).sum())
+    if min(treated, controls) < MIN_ARM_ROWS:
+        raise InputError(
+            f"There are {treated:,} treated and {controls:,} comparison rows with an outcome, and each arm needs "
+            f"at least {MIN_ARM_ROWS}. Check the treatment's coding, or bring more rows."
+        )
+    unusual = int((y != np.median(y)).sum())
+    if unusual < MIN_EVENTS:
+        raise InputError(
+            f"The outcome '{study.outcome}' is the same in all but {_rows(unusual)}, too few to compare arms. "
+            f"Choose {'a more common event' if outcome.binary else 'an outcome that varies'}, or bring more rows."
+        )
+
+
+def _encode_covariates(
+    frame: pd.DataFrame, study: Study, t: NDArray[np.float64], y: NDArray[np.float64], warnings: list[str]
+) -> dict[Feature, NDArray[np.float64]]:
+    features: dict[Feature, NDArray[np.float64]] = {}
+    gaps = []
+    for name in sorted(set(study.covariates), key=list(study.covariates).index):
+        column = frame[name]
+        if is_identifier(column):
+            raise InputError(f"'{name}' numbers the rows, like an identifier. Leave it out of the covariates.")
+        encoded = encode_covariate(column, study.variable(name).kind)
+        if not encoded:
+            warnings.append(f"'{name}' never varies and was left out.")
+            continue
+        refuse_copies(name, np.stack(list(encoded.values())), {"treatment": t, "outcome": y})
+        warnings += doubts(study, name, column, y)
+        if column.isna().any():
+            gaps.append(f"'{name}' ({column.isna().sum():,})")
+        features |= encoded
+        if len(features) > MAX_FEATURES:
+            raise InputError(f"The covariates and their categories number over {MAX_FEATURES:,}. Choose fewer.")
+    if gaps:
+        warnings.append(f"Rows with gaps in {listing(gaps)} were kept, with the gap as a fact of its own.")
+    if not features:
+        raise InputError("None of the covariates varies. Choose at least one that does.")
+    return features
+
+
+def _cluster_codes(column: pd.Series, t: NDArray[np.float64], warnings: list[str]) -> torch.Tensor:
+    codes, _ = pd.factorize(as_levels(column), sort=True)
+    if (codes < 0).any():
+        raise InputError(f"The cluster column '{column.name}' is empty in row {column.isna().idxmax()}. Fill it in.")
+    count, fewest = codes.max() + 1, min(len(np.unique(codes[t == arm])) for arm in (0, 1))
+    if count < MIN_CLUSTERS or fewest < MIN_CLUSTERS // 2:
+        raise InputError(
+            f"'{column.name}' has {count} clusters, and one arm appears in only {fewest}. An interval needs "
+            f"{MIN_CLUSTERS}, with each arm in {MIN_CLUSTERS // 2}. Use the column as a covariate instead."
+        )
+    if count < 30:
+        warnings.append(f"With only {count} clusters the interval is rough.")
+    return to_tensor(codes).long()

@@ -1,0 +1,58 @@
+"""What the analyst says about a table: the question, each column's role and its meaning."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Kind = Literal["number", "category"]
+Estimand = Literal["ate", "att", "overlap"]
+
+
+class Record(BaseModel):
+    """An immutable value that is saved as JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Variable(Record):
+    description: str = ""
+    kind: Kind | None = None  # None: go by the values
+    missing_codes: tuple[str, ...] = ()
+
+
+class Filter(Record):
+    """Keep the rows whose value is among `values`, if any are given, and within the bounds."""
+
+    column: str
+    values: tuple[str, ...] = ()
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+class Study(Record):
+    introduction: str = ""
+    treatment: str | None = None
+    outcome: str | None = None
+    covariates: tuple[str, ...] = ()
+    cluster: str | None = None
+    text: str | None = None  # free text and image names are carried along, never encoded as covariates
+    image: str | None = None
+    variables: dict[str, Variable] = {}
+    filters: tuple[Filter, ...] = ()
+    treated: str | None = None  # None: understood from 0/1, yes/no or true/false
+    control: str | None = None
+    event: str | None = None  # which value of a two-valued outcome is counted
+    estimand: Estimand | None = None  # None: the ATE, unless overlap cannot support it
+
+    def variable(self, column: str) -> Variable:
+        return self.variables.get(column, Variable())
+
+    def meaning(self, column: str) -> str:
+        return " ".join(self.variable(column).description.split()).rstrip(".") or column.replace("_", " ")
+
+    def roles(self) -> list[tuple[str, str]]:
+        """(column, role) for every column in use."""
+        single = {"treatment": self.treatment, "outcome": self.outcome, "cluster": self.cluster}
+        single |= {"text": self.text, "image": self.image}
+        named = [(column, role) for role, column in single.items() if column is not None]
+        return named + [(column, "covariate") for column in dict.fromkeys(self.covariates)]

@@ -1,0 +1,1 @@
+"""Checks on how far a result can be trusted."""

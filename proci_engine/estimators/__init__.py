@@ -1,0 +1,1 @@
+"""Estimators of the treatment effect, one family a file."""

@@ -1,0 +1,34 @@
+"""What every estimator returns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import torch
+
+from proci_engine.data.study import Estimand
+
+
+@dataclass(frozen=True)
+class Population:
+    """Whose effect is estimated."""
+
+    estimand: Estimand
+    rows: torch.Tensor  # a mask over the sample
+    description: str
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    population: Population
+    uncertainty: Literal["interval", "seed spread", "none"] = "none"
+    low: float | None = None
+    high: float | None = None
+    row_effects: torch.Tensor | None = None
+    risks: tuple[float, float] | None = None  # of a binary outcome, without and with treatment
+    note: str = ""
+
+    @property
+    def estimand(self) -> Estimand:
+        return self.population.estimand

@@ -1,0 +1,58 @@
+"""The three regressions behind the headline: who gets treated, and the outcome in each arm."""
+
+import math
+from dataclasses import dataclass
+
+import torch
+
+from proci_engine.data.sample import Sample
+from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.seeds import Random
+from proci_engine.stats.crossfit import cross_fit, make_folds
+from proci_engine.stats.learners import Task
+
+SPLITS = 3
+ROWS_FOR_ONE_SPLIT = 20_000  # past this, the choice of split no longer shows in the estimate
+LEAST_RISK = 1e-4
+
+
+@dataclass(frozen=True)
+class Nuisance:
+    propensity: torch.Tensor
+    outcomes: torch.Tensor  # rows by arm: expected outcome without and with treatment
+    learners: dict[str, dict[str, float]]
+
+    def factual(self, t: torch.Tensor) -> torch.Tensor:
+        return torch.where(t == 1, self.outcomes[:, 1], self.outcomes[:, 0])
+
+    def counterfactual(self, t: torch.Tensor) -> torch.Tensor:
+        return self.factual(1 - t)
+
+
+def fit_nuisance(sample: Sample, seed: int, progress: Progress) -> Nuisance:
+    strata = 2 * sample.t + sample.y if sample.binary else sample.t
+    splits = [
+        make_folds(strata, sample.clusters, Random(seed, "folds", split))
+        for split in range(SPLITS if len(sample) < ROWS_FOR_ONE_SPLIT else 1)
+    ]
+    tasks = {
+        "who gets treated": Task(sample.x, sample.t, True, torch.ones_like(sample.t, dtype=torch.bool)),
+        "the outcome without treatment": Task(sample.x, sample.y, sample.binary, sample.t == 0),
+        "the outcome with treatment": Task(sample.x, sample.y, sample.binary, sample.t == 1),
+    }
+    fits = {}
+    for name, task in tasks.items():
+        progress.report(f"Modelling {name}", len(fits) / len(tasks))
+        fits[name] = cross_fit(task, splits, progress)
+    propensity, *by_arm = (fit.predictions for fit in fits.values())
+    bounds = (LEAST_RISK, 1 - LEAST_RISK) if sample.binary else (float(sample.y.min()), float(sample.y.max()))
+    return Nuisance(
+        propensity.clamp(LEAST_RISK, 1 - LEAST_RISK),
+        torch.stack(by_arm, 1).clamp(*bounds),
+        {name: fit.weights for name, fit in fits.items()},
+    )
+
+
+def weight_floor(t: torch.Tensor, arm: int) -> float:
+    """The least chance of being in `arm` that may be inverted: 5 / (sqrt(n) ln n), or less for a rare arm."""
+    return min(5 / (math.sqrt(len(t)) * math.log(len(t))), float((t == arm).double().mean()) / 5)

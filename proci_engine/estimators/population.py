@@ -1,0 +1,45 @@
+"""Choosing whose effect the data can support."""
+
+import torch
+
+from proci_engine.data.study import Estimand
+from proci_engine.estimators.estimate import Population
+from proci_engine.runtime.errors import InputError
+
+NEAR_CERTAIN = 0.02
+TOLERATED_SHARE = 0.05
+MIN_OVERLAP_ROWS = 20
+
+
+def choose_population(t: torch.Tensor, propensity: torch.Tensor, chosen: Estimand | None) -> Population:
+    """The ATE if nearly every row has counterparts in the other arm; else the ATT; else the rows that do."""
+    treated, share = t == 1, float(t.mean())
+    never = propensity < min(NEAR_CERTAIN, share / 5)
+    always = 1 - propensity < min(NEAR_CERTAIN, (1 - share) / 5)
+    alone = never | always
+    comparable = min(int((~alone & treated).sum()), int((~alone & ~treated).sum()))
+    if alone.any() and comparable < MIN_OVERLAP_ROWS / 2:
+        raise InputError(
+            "The covariates all but determine who was treated, so the arms have no comparable rows. "
+            "Leave out any covariate that records the treatment itself, or bring rows that overlap."
+        )
+    options: dict[Estimand, tuple[torch.Tensor, torch.Tensor, str]] = {
+        "ate": (torch.ones_like(treated), alone, f"all {len(t):,} rows"),
+        "att": (treated, always & treated, f"the {int(treated.sum()):,} treated rows"),
+        "overlap": (~alone, torch.zeros_like(alone), f"the {int((~alone).sum()):,} rows that could be in either arm"),
+    }
+    supported = [name for name, (rows, lone, _) in options.items() if lone.sum() <= TOLERATED_SHARE * rows.sum()]
+    estimand = chosen or supported[0]
+    rows, lone, description = options[estimand]
+    warnings = []
+    if estimand not in supported:
+        warnings.append(
+            f"{int(lone.sum()):,} of {description} have almost no counterparts in the other arm. For them this estimate "
+            f"is extrapolation, and its interval is too narrow. The data support {options[supported[0]][2]}."
+        )
+    elif chosen is None and estimand != "ate":
+        warnings.append(
+            f"{int(alone.sum()):,} of {len(t):,} rows have almost no counterparts in the other arm, "
+            f"so the effect is for {description}, not for everyone."
+        )
+    return Population(estimand, rows, description, tuple(warnings))

@@ -1,0 +1,76 @@
+"""Replies kept on disk, so that none is paid for twice."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import diskcache
+
+from proci_engine.llm.interface import LanguageModel, Reply, Request
+from proci_engine.runtime.errors import StorageError
+from proci_engine.runtime.paths import data_folder
+from proci_engine.runtime.progress import Progress
+
+
+class NoPickleDisk(diskcache.Disk):  # type: ignore[misc]
+    """diskcache unpickles any row flagged so, which would let whoever can write the folder run code."""
+
+    def get(self, key: Any, raw: bool) -> Any:
+        return super().get(key, raw) if raw else None
+
+    def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
+        return super().fetch(mode, filename, value, read) if mode == diskcache.core.MODE_RAW else None
+
+
+def reply_key(identity: str, request: Request) -> str:
+    return hashlib.sha256(json.dumps([identity, asdict(request)], sort_keys=True).encode()).hexdigest()[:32]
+
+
+class CachedModel(LanguageModel):
+    """Answers from `replies`, then from the disk cache, and only then starts the real model.
+
+    Whatever is used ends up in `replies`, so that an analysis carries all it needs to be replayed.
+    """
+
+    def __init__(self, identity: str, start: Callable[[Progress], LanguageModel], replies: dict[str, Reply]) -> None:
+        super().__init__(identity)
+        self.replies = dict(replies)
+        self._start = start
+        self._live: LanguageModel | None = None
+
+    def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
+        keys = [reply_key(self.identity, request) for request in requests]
+        wanted = {key: request for key, request in zip(keys, requests, strict=True) if key not in self.replies}
+        if wanted:
+            try:
+                self._obtain(wanted, progress)
+            except (sqlite3.Error, diskcache.Timeout) as error:
+                raise StorageError(
+                    f"The reply cache failed ({error}). Free some disk space, or delete {data_folder('replies')}."
+                ) from error
+        return ((position, self.replies[key]) for position, key in enumerate(keys) if self.replies[key])
+
+    def _obtain(self, wanted: dict[str, Request], progress: Progress) -> None:
+        folder = str(data_folder("replies"))
+        with diskcache.Cache(folder, disk=NoPickleDisk, eviction_policy="none", disk_min_file_size=2**30) as cache:
+            self.replies |= {key: json.loads(stored) for key in wanted if (stored := cache.get(key))}
+            unknown = [key for key in wanted if key not in self.replies]
+            if not unknown:
+                return
+            if self._live is None:
+                message = progress.message
+                self._live = self._start(progress)
+                self.usage = self._live.usage
+                progress.report(message)
+            for position, reply in self._live.answer([wanted[key] for key in unknown], progress):
+                cache[unknown[position]] = json.dumps(reply)
+                self.replies[unknown[position]] = reply
+            if any(key in self.replies for key in unknown):
+                # Note the samples that came to nothing, or a repeat would ask again and could differ.
+                # When all fail, the model is at fault, and a retry should reach it.
+                for key in set(unknown) - set(self.replies):
+                    cache[key] = json.dumps("")
+            self.replies |= {key: "" for key in unknown if key not in self.replies}

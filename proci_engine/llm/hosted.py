@@ -1,0 +1,106 @@
+"""A model behind OpenAI's chat API, or a server that speaks it."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import openai
+
+from proci_engine.llm.hosted_format import parse_reply, prompt_for, response_format
+from proci_engine.llm.interface import LanguageModel, Reply, Request, Writing
+from proci_engine.llm.providers import KEY_VARIABLES, ModelSpec, key_from_environment, request_settings
+from proci_engine.runtime.errors import ModelError
+from proci_engine.runtime.parallel import parallel_map
+from proci_engine.runtime.progress import Progress
+
+CONCURRENT_REQUESTS = 8
+TIMEOUT_SECONDS = 180.0
+TOKENS_BY_ATTEMPT = (150, 600, 4000)  # a reply that was cut off may come from a model that thinks first
+OPTIONAL_FIELDS = ("response_format", "reasoning_effort", "temperature")
+NO_CREDIT = ("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded")
+
+
+class HostedModel(LanguageModel):
+    def __init__(self, spec: ModelSpec, api_key: str | None = None) -> None:
+        super().__init__(spec.identity)
+        self._spec = spec
+        self._key = (api_key or key_from_environment(spec) or "").strip()
+        if not self._key and spec.host in KEY_VARIABLES:
+            raise ModelError(f"{spec.host} needs a key. Enter one, or set {KEY_VARIABLES[spec.host]}.")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError("The key holds characters that no key has. Paste it again.")
+        # Left to itself, the client would send OpenAI's key and account names to any server.
+        self._client = openai.OpenAI(base_url=spec.base_url, api_key=self._key or "none", timeout=TIMEOUT_SECONDS)
+        self._client.admin_api_key = None
+        if spec.host != "api.openai.com":
+            self._client.organization = self._client.project = None
+        self._refused_fields: set[str] = set()
+        self._usage_lock = threading.Lock()
+
+    def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
+        replies = parallel_map(lambda request: self._ask(request, progress), requests, CONCURRENT_REQUESTS, progress)
+        return ((position, reply) for position, reply in replies if reply is not None)
+
+    def _ask(self, request: Request, progress: Progress) -> Reply | None:
+        messages = [{"role": "user", "content": prompt_for(request)}]
+        for max_tokens in TOKENS_BY_ATTEMPT:
+            progress.check()
+            choice = self._complete(request, messages, max_tokens)
+            content = getattr(getattr(choice, "message", None), "content", None)
+            if isinstance(content, str) and choice.finish_reason != "length":
+                if (reply := parse_reply(request, content)) is not None:
+                    return reply
+                reminder = f"That is not a valid answer. {prompt_for(request).splitlines()[-1]}"
+                messages = [messages[0], {"role": "assistant", "content": content}, {"role": "user", "content": reminder}]
+        if isinstance(request, Writing):
+            return None
+        raise ModelError(
+            f"{self._spec.name} gave no valid answer in {len(TOKENS_BY_ATTEMPT)} tries. "
+            "Try again, or choose a stronger model or a server that supports JSON schemas."
+        )
+
+    def _complete(self, request: Request, messages: list[dict[str, str]], max_tokens: int) -> Any:
+        settings = {
+            "response_format": response_format(request),
+            "temperature": request.temperature if isinstance(request, Writing) else 0.0,
+            **request_settings(self._spec, max_tokens),
+        }
+        settings = {field: value for field, value in settings.items() if field not in self._refused_fields}
+        create: Any = self._client.chat.completions.create
+        try:
+            completion = create(model=self._spec.name, messages=messages, **settings)
+        except openai.BadRequestError as error:
+            refused = {field for field in OPTIONAL_FIELDS if field in settings and field in str(error.body)}
+            if not refused:
+                raise self._explain(error) from None
+            self._refused_fields |= refused
+            return self._complete(request, messages, max_tokens)
+        except (openai.APIError, ValueError) as error:
+            raise self._explain(error) from None  # the original may quote the key
+        if not getattr(completion, "choices", None):
+            raise self._explain(getattr(completion, "error", None) or "something that is not a chat reply")
+        with self._usage_lock:
+            self.usage.calls += 1
+            self.usage.input_tokens += getattr(completion.usage, "prompt_tokens", 0) or 0
+            self.usage.output_tokens += getattr(completion.usage, "completion_tokens", 0) or 0
+        return completion.choices[0]
+
+    def _explain(self, error: object) -> ModelError:
+        server, status = self._spec.base_url, getattr(error, "status_code", None)
+        detail = str(getattr(error, "body", None) or error)
+        if isinstance(error, openai.APITimeoutError):
+            return ModelError(f"{server} did not answer in {TIMEOUT_SECONDS:.0f} seconds. Check it and try again.")
+        if isinstance(error, openai.APIConnectionError):
+            return ModelError(f"No server answered at {server}. Start it, or check the address and your connection.")
+        if status in (401, 403):
+            return ModelError(f"{server} refused the key. Check that it is current and belongs to this provider.")
+        if status == 402 or any(code in detail for code in NO_CREDIT):
+            return ModelError(f"The account at {server} has no credit left. Add credit, then continue.")
+        if status == 429:
+            return ModelError(f"{server} is limiting requests. Wait a minute, then continue.")
+        if status == 404:
+            return ModelError(
+                f"{server} does not know the model '{self._spec.name}'. Check the name and the address's ending, often /v1."
+            )
+        detail = detail.replace(self._key, "[key]") if self._key else detail
+        return ModelError(f"{server} answered with {detail[:200]}. Check the address and the model, then try again.")

@@ -1,0 +1,32 @@
+"""Opening a model lazily. A local one is loaded once and shared."""
+
+import threading
+
+from proci_engine.llm.cache import CachedModel
+from proci_engine.llm.interface import LanguageModel, Reply
+from proci_engine.llm.providers import ModelSpec
+from proci_engine.runtime.progress import Progress
+
+_loaded: dict[str, LanguageModel] = {}
+_loading = threading.Lock()
+
+
+def open_model(spec: ModelSpec, api_key: str | None = None, replies: dict[str, Reply] | None = None) -> CachedModel:
+    """Nothing is downloaded, loaded or contacted until a reply is needed that is not already known."""
+    return CachedModel(spec.identity, lambda progress: _start(spec, api_key, progress), replies or {})
+
+
+def _start(spec: ModelSpec, api_key: str | None, progress: Progress) -> LanguageModel:
+    # Imported here because transformers and openai each take seconds to import.
+    if spec.base_url is not None:
+        from proci_engine.llm.hosted import HostedModel
+
+        return HostedModel(spec, api_key)
+    with _loading:
+        if spec.name not in _loaded:
+            progress.report(f"Loading {spec.name}")
+            from proci_engine.llm.local import LocalModel
+
+            _loaded.clear()  # two models rarely fit in memory
+            _loaded[spec.name] = LocalModel(spec.name, progress)
+        return _loaded[spec.name]

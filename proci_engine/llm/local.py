@@ -1,0 +1,157 @@
+"""A model run on this machine through transformers."""
+
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from proci_engine.llm.download import model_folder
+from proci_engine.llm.embeddings import SentenceEncoder
+from proci_engine.llm.interface import Choice, Comparison, LanguageModel, Reply, Request, Writing
+from proci_engine.llm.token_tree import Tokens, scorer_for
+from proci_engine.runtime.device import device
+from proci_engine.runtime.errors import ModelError
+from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.seeds import Random
+
+SAMPLED_FROM_TOP = 40
+END_OF_LINE = re.compile(r"\n|(?<=[^A-Z\d])[.!?](?=\s|$)")
+
+
+class WeightFirstLinear(torch.nn.Linear):
+    """The same product with its factors swapped, which CPU libraries do about twice as fast for a few rows."""
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        rows = input.reshape(-1, self.in_features)
+        output = (self.weight @ rows.T).T.contiguous().view(*input.shape[:-1], self.out_features)
+        return output if self.bias is None else output + self.bias
+
+
+class LocalModel(LanguageModel):
+    def __init__(self, name: str, progress: Progress) -> None:
+        super().__init__(name)
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        folder = model_folder(name, progress)
+        self._encoder = SentenceEncoder(progress)
+        progress.report(f"Loading {name}")
+        self._tokenizer, self._network = _load(name, str(folder))
+        self._scorer = scorer_for(self._network)
+        self._lock = threading.Lock()
+        self._progress = progress
+        for module in self._network.modules():
+            if isinstance(module, transformers.GradientCheckpointingLayer):
+                # One pass takes many seconds on a CPU: too long for Cancel or a click to wait.
+                module.register_forward_pre_hook(lambda *_: self._progress.check())
+
+    def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
+        choices = {i: request for i, request in enumerate(requests) if isinstance(request, Choice)}
+        writings = {i: request for i, request in enumerate(requests) if isinstance(request, Writing)}
+        try:
+            with self._lock, torch.inference_mode():
+                self._progress = progress
+                self.usage.calls += len(requests)
+                replies: dict[int, Reply] = {
+                    i: self._encoder.likeness(request)
+                    for i, request in enumerate(requests)
+                    if isinstance(request, Comparison)
+                }
+                if choices:
+                    replies.update(zip(choices, self._score(list(choices.values())), strict=True))
+                if writings:
+                    replies.update(zip(writings, self._write(list(writings.values())), strict=True))
+        except torch.OutOfMemoryError as error:
+            raise ModelError("The GPU ran out of memory. Choose a smaller model, or set PROCI_DEVICE=cpu.") from error
+        return ((position, reply) for position, reply in replies.items() if reply)
+
+    def _prompts(self, requests: Sequence[Choice | Writing]) -> list[Tokens]:
+        prompts = []
+        for request in requests:
+            messages = [{"role": "user", "content": f"{request.context}\n\n{request.question}"}]
+            text = self._tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, enable_thinking=False
+            )
+            prompts.append(self._tokens(text + request.lead))
+        window = getattr(self._network.config, "max_position_embeddings", None)
+        if window and max(map(len, prompts)) + 100 > window:
+            raise ModelError(
+                f"The study's description is too long for this model, which reads {window} tokens. "
+                "Shorten the introduction and descriptions, or choose a model that reads more."
+            )
+        self.usage.input_tokens += sum(map(len, prompts))
+        self._scorer.keep_for(prompts)
+        return prompts
+
+    def _tokens(self, text: str) -> Tokens:
+        return tuple(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def _score(self, requests: Sequence[Choice]) -> list[list[float]]:
+        """Each option's probability, read as far as the token that sets it apart from the others."""
+        steps: list[tuple[int, int, Tokens, int]] = []
+        for row, (request, prompt) in enumerate(zip(requests, self._prompts(requests), strict=True)):
+            skip = len(self._tokens(request.lead))
+            spelled = [self._tokens(f"{request.lead} {option}.".lstrip())[skip:] for option in request.options]
+            for column, tokens in enumerate(spelled):
+                for depth, token in enumerate(tokens):
+                    steps.append((row, column, prompt + tokens[:depth], token))
+                    if sum(other[: depth + 1] == tokens[: depth + 1] for other in spelled) == 1:
+                        break
+        log_probabilities = self._scorer.next_logits([sequence for _, _, sequence, _ in steps]).log_softmax(1).cpu()
+        totals = [torch.zeros(len(request.options)) for request in requests]
+        for step, (row, column, _, token) in enumerate(steps):
+            totals[row][column] += log_probabilities[step, token]
+        return [[round(share, 4) for share in total.softmax(0).tolist()] for total in totals]
+
+    def _write(self, requests: Sequence[Writing]) -> list[str]:
+        """Decode in step. A line that does not end within its budget is dropped, not passed on half-written."""
+        prompts = self._prompts(requests)
+        randoms = [Random(request.sample, "decoding", request.question) for request in requests]
+        written: dict[int, Tokens] = dict.fromkeys(range(len(requests)), ())
+        lines = [""] * len(requests)
+        ends = {self._tokenizer.eos_token_id, *self._tokenizer.all_special_ids}
+        while written:
+            logits = self._scorer.next_logits([prompts[row] + tokens for row, tokens in written.items()])
+            for row, row_logits in zip(list(written), logits, strict=True):
+                token = _pick(row_logits, requests[row].temperature, randoms[row])
+                written[row] += (token,)
+                self.usage.output_tokens += 1
+                text = self._tokenizer.decode(written[row], skip_special_tokens=True).lstrip()
+                line, *rest = END_OF_LINE.split(text, maxsplit=1)
+                if text.endswith(",") and 2 * len(written[row]) > requests[row].max_tokens:
+                    line, rest = text[:-1], [","]  # small models ramble, so a late comma will do as an end
+                if rest or token in ends:
+                    lines[row] = line.strip()
+                if rest or token in ends or len(written[row]) >= requests[row].max_tokens:
+                    del written[row]
+        return lines
+
+
+def _pick(logits: torch.Tensor, temperature: float, random: Random) -> int:
+    if temperature == 0:
+        return int(logits.argmax())
+    top = logits.topk(SAMPLED_FROM_TOP)
+    below = (top.values / temperature).softmax(0).cumsum(0)[:-1] < random.uniform(1)
+    return int(top.indices[below.sum()])
+
+
+def _load(name: str, folder: str) -> tuple[Any, Any]:
+    on_cpu = device().type == "cpu"
+    try:
+        tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
+        network: Any = transformers.AutoModelForCausalLM.from_pretrained(
+            folder, dtype=torch.float32 if on_cpu else "auto", use_safetensors=True
+        )
+        network = network.to(device()).eval()
+    except (OSError, ValueError, RuntimeError) as error:
+        raise ModelError(
+            f"'{name}' could not be loaded: {str(error).splitlines()[0]} "
+            "Choose a chat model with safetensors weights that fits in memory."
+        ) from error
+    if not tokenizer.chat_template:
+        raise ModelError(f"'{name}' is not a chat model. Choose an instruction-tuned one.")
+    for module in network.modules():
+        if on_cpu and type(module) is torch.nn.Linear:
+            module.__class__ = WeightFirstLinear
+    return tokenizer, network

@@ -1,0 +1,1 @@
+"""Device, seeds, errors, progress, paths and parallel work."""

@@ -1,0 +1,29 @@
+"""The one place where the compute device is chosen."""
+
+import os
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from proci_engine.runtime.errors import InputError
+
+
+def device() -> torch.device:
+    """CUDA when present, unless PROCI_DEVICE says otherwise."""
+    name = os.environ.get("PROCI_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    if name != "cpu" and not (name.startswith("cuda") and torch.cuda.is_available()):
+        raise InputError(f"PROCI_DEVICE is '{name}', which this machine lacks. Unset it, or set it to 'cpu'.")
+    return torch.device(name)
+
+
+def to_tensor(values: Any) -> torch.Tensor:
+    """Anything array-like as float64 on the compute device."""
+    if not isinstance(values, torch.Tensor):
+        values = torch.from_numpy(np.array(values, dtype=np.float64))
+    return values.detach().to(device(), torch.float64)
+
+
+def to_numpy(values: torch.Tensor) -> NDArray[Any]:
+    return values.detach().cpu().numpy()

@@ -1,0 +1,25 @@
+"""Errors meant for the analyst. Each message gives the cause, then the remedy."""
+
+
+class ProciError(Exception):
+    """Base of every error whose message can be shown as it is."""
+
+
+class InputError(ProciError, ValueError):
+    """A file, study or argument cannot be used."""
+
+
+class ModelError(ProciError):
+    """The language model could not be reached or gave no usable answer."""
+
+
+class StorageError(ProciError):
+    """An analysis could not be read or written."""
+
+
+class StaleWriteError(StorageError):
+    """The analysis changed after the writer last saw it."""
+
+
+class CancelledError(ProciError):
+    """The analyst stopped the work."""

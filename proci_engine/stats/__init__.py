@@ -1,0 +1,1 @@
+"""Statistics: tensors in, frozen results out."""

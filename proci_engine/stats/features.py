@@ -1,0 +1,49 @@
+"""Bases that let a linear fit follow curves and interactions."""
+
+import math
+
+import torch
+
+from proci_engine.runtime.seeds import Random
+
+
+def standardise(x: torch.Tensor) -> torch.Tensor:
+    """Columns with mean 0 and unit variance. A constant column becomes zeros."""
+    varies = x.amax(0) > x.amin(0)
+    return torch.where(varies, (x - x.mean(0)) / x.std(0), 0.0)
+
+
+def splines(x: torch.Tensor, knots: int) -> torch.Tensor:
+    """The curved part of a natural cubic spline for each column that takes more than two values."""
+    levels = torch.linspace(0.02, 0.98, knots, dtype=x.dtype, device=x.device)
+    bases = [x[:, :0]]
+    for column in x.T:
+        at = column.sort().values[(levels * (len(x) - 1)).long()].unique()
+        if len(at) > 2:
+            cubes = (column[:, None] - at).clamp(min=0) ** 3
+            slopes = (cubes[:, :-1] - cubes[:, -1:]) / (at[-1] - at[:-1])
+            curves = slopes[:, :-1] - slopes[:, -1:]
+            # Truncated cubics are nearly collinear, so a ridge penalty would treat them as one.
+            together = torch.cat([torch.ones_like(column)[:, None], column[:, None], curves], 1)
+            bases.append(torch.linalg.qr(together).Q[:, 2:] * math.sqrt(len(x)))
+    return torch.cat(bases, 1)
+
+
+def products(x: torch.Tensor) -> torch.Tensor:
+    """The product of every pair of columns, with outliers pulled in first."""
+    left, right = torch.triu_indices(x.shape[1], x.shape[1], 1, device=x.device)
+    tame = x.clamp(-4, 4)
+    return tame[:, left] * tame[:, right]
+
+
+def fourier(x: torch.Tensor, count: int, width: float, random: Random) -> torch.Tensor:
+    """Random features whose inner product approximates a Gaussian kernel of that width."""
+    angles = x @ (random.normal(x.shape[1], (count + 1) // 2) / width)
+    return torch.cat([angles.cos(), angles.sin()], 1)
+
+
+def most_related(x: torch.Tensor, targets: torch.Tensor, count: int) -> torch.Tensor:
+    """The `count` standardised columns that correlate most with any column of `targets`."""
+    if x.shape[1] <= count:
+        return x
+    return x[:, (x.T @ standardise(targets)).abs().amax(1).topk(count).indices.sort().values]
