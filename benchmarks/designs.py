@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import expit
 
 from proci_engine.confounders.baseline import Baseline, fit_baseline
@@ -24,6 +25,7 @@ RATE = 0.4
 @dataclass(frozen=True)
 class Simulation:
     frame: pd.DataFrame  # holds the hidden confounder as "u"
+    untreated: NDArray[np.float64]  # every row's outcome without treatment
     effect: float
     confounder: Confounder
 
@@ -41,18 +43,20 @@ def simulate(outcome: str, rows: int, seed: int, pull: float = 1.6, treated_odds
     t = (random.random(rows) < expit(treated_odds + selection + pull * u)).astype(float)
     signal = 1.5 * np.sin(2 * a) + b * d + 0.5 * c**2 if curved else a - 0.5 * b + 0.5 * c + 0.5 * e
     effect, strength = 1.0, 2.2
+    arms, luck = np.array([[0.0], [1.0]]), random.random(rows)
     if outcome == "binary":
-        strength, logits = 1.5, -1.3 + 0.6 * signal + 1.5 * u
-        y = (random.random(rows) < expit(logits + 0.5 * t)).astype(float)
-        effect = float((expit(logits + 0.5) - expit(logits)).mean())
+        strength = 1.5
+        risks = expit(-1.3 + 0.6 * signal + strength * u + 0.5 * arms)
+        outcomes, effect = (luck < risks).astype(float), float((risks[1] - risks[0]).mean())
     elif outcome == "mostly zero":
-        chance = 0.05 + 0.2 * expit(signal) + 0.1 * t + 0.22 * u  # of a positive amount, which averages 10
-        y = (random.random(rows) < chance) * random.gamma(4, 2.5, rows)
+        chances = 0.05 + 0.2 * expit(signal) + 0.1 * arms + 0.22 * u  # of a positive amount, which averages 10
+        outcomes = (luck < chances) * random.gamma(4, 2.5, rows)
     else:
-        y = signal + t + strength * u + random.normal(size=rows)
+        outcomes = signal + arms + strength * u + random.normal(size=rows)
+    y = np.where(t == 1, outcomes[1], outcomes[0])
     belief = Belief(
         distribution=Bernoulli(rate=Range.exactly(RATE)),
         strengths=(Strength(treatment=Range.exactly(pull), outcome=Range.exactly(strength)),),
     )
     frame = pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "e": e, "u": u, "t": t, "y": y})
-    return Simulation(frame, effect, Confounder(name="hidden", belief=belief))
+    return Simulation(frame, outcomes[0], effect, Confounder(name="hidden", belief=belief))

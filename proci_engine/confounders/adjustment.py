@@ -29,10 +29,9 @@ class Adjustment:
 
 def adjust(baseline: Baseline, confounders: Sequence[Confounder]) -> Adjustment:
     quantiles = [spread_quantiles(confounder, baseline.seed) for confounder in confounders]
-    arm_shifts, kept = _arm_shifts(baseline, confounders, quantiles, baseline.population.rows)
+    arm_shifts, kept = _arm_shifts(baseline, confounders, quantiles)
     measured, shifts = baseline.measured, arm_shifts.diff()[:, 0]
-    assert measured.high is not None
-    low, high = mixture_interval(measured.value + shifts, measured.high - measured.value)
+    low, high = mixture_interval(measured.value + shifts, measured.interval[1] - measured.value)
     risks = measured.risks and as_risks(shifts.new_tensor(measured.risks) + arm_shifts.mean(0))
     value = measured.value + float(shifts.mean())
     estimate = replace(measured, value=value, low=low, high=high, risks=risks, row_effects=None)
@@ -52,14 +51,10 @@ def worst_case(baseline: Baseline, confounders: Sequence[Confounder]) -> tuple[f
 
 
 def effect_shifts(
-    baseline: Baseline,
-    confounders: Sequence[Confounder],
-    quantiles: Sequence[torch.Tensor],
-    among: torch.Tensor | None = None,
+    baseline: Baseline, confounders: Sequence[Confounder], quantiles: Sequence[torch.Tensor]
 ) -> torch.Tensor:
-    """How far the effect moves at each row of the quantile tables, in the population or in the rows `among`."""
-    rows = baseline.population.rows if among is None else among
-    return _arm_shifts(baseline, confounders, quantiles, rows)[0].diff()[:, 0]
+    """How far the effect moves at each row of the quantile tables."""
+    return _arm_shifts(baseline, confounders, quantiles)[0].diff()[:, 0]
 
 
 def row_effects(baseline: Baseline, confounders: Sequence[Confounder]) -> torch.Tensor:
@@ -74,12 +69,14 @@ def row_effects(baseline: Baseline, confounders: Sequence[Confounder]) -> torch.
 
 
 def _arm_shifts(
-    baseline: Baseline, confounders: Sequence[Confounder], quantiles: Sequence[torch.Tensor], among: torch.Tensor
+    baseline: Baseline, confounders: Sequence[Confounder], quantiles: Sequence[torch.Tensor]
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Draws by arm: how far the mean outcome without, and with, treatment moves. Then the cap's share."""
     sample = baseline.sample
-    members = among.nonzero()[:, 0]
-    rows = evenly_spaced(members[(sample.t + baseline.nuisance.propensity)[members].argsort(stable=True)], AVERAGED_ROWS)
+    members = baseline.population.rows.nonzero()[:, 0]
+    rows = evenly_spaced(
+        members[(sample.t + baseline.nuisance.propensity)[members].argsort(stable=True)], AVERAGED_ROWS
+    )
     drawn = [draw(each.belief, table, sample, rows) for each, table in zip(confounders, quantiles, strict=True)]
     found = gaps(drawn, baseline.rows(rows))
     missing_arm = torch.stack([sample.t[rows], 1 - sample.t[rows]], 1)

@@ -9,8 +9,9 @@ from proci_engine.data.covariates import MISSING_LEVEL, RARE_LEVEL, Feature
 from proci_engine.stats.ridge import fit_index
 
 # Per standard deviation. The bounds keep a study whose covariates are all weak, or one is overwhelming, sensible.
-LOG_ODDS_BOUNDS = (0.2, 0.6)
-RESIDUAL_SHARE_BOUNDS = (0.1, 0.33)
+LOG_ODDS_BOUNDS = (0.15, 0.4)
+RESIDUAL_SHARE_BOUNDS = (0.08, 0.22)
+LEADING_COVARIATES = 5
 LINKED_COVARIATES = 2
 
 
@@ -39,10 +40,10 @@ def find_anchors(baseline: Baseline) -> Anchors:
         return sorted(order, key=lambda i: sample.features[i].level in (MISSING_LEVEL, RARE_LEVEL))
 
     def anchor(scores: torch.Tensor, bounds: tuple[float, float]) -> Anchor:
-        """The strongest covariate that lies within the bounds, or failing that the nearest to them."""
-        within = scores.clamp(*bounds)
-        best = ranked(torch.where(scores <= bounds[1], scores, -scores))[0]
-        return Anchor(sample.features[best], float(within[best]))
+        """The middle one of the leading covariates: analysts tend to have measured the very strongest already."""
+        leading = ranked(scores)[:LEADING_COVARIATES]
+        typical = leading[len(leading) // 2]
+        return Anchor(sample.features[typical], float(scores[typical].clamp(*bounds)))
 
     influential = tuple(sample.features[i] for i in ranked(on_treatment * on_outcome)[:LINKED_COVARIATES])
     return Anchors(anchor(on_treatment, LOG_ODDS_BOUNDS), anchor(on_outcome, outcome_bounds), influential)

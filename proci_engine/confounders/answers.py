@@ -1,7 +1,6 @@
 """Turning option probabilities into directions and ranges."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,29 +10,38 @@ from proci_engine.confounders.ranges import Range
 from proci_engine.llm.interface import LanguageModel
 from proci_engine.runtime.progress import Progress
 
-Key = TypeVar("Key")
-Answer = NDArray[np.float64]  # wordings by options
+Answer = NDArray[np.float64]  # a question's choices by options
 
-DECIDED_LOG_ODDS = 0.75
+DECIDED_LOG_ODDS = 0.25
 SUREST = 0.98
+DOUBT = 0.6  # models are surer about sizes than they have reason to be, so this share is spread over all options
 CENTRAL_QUANTILES = (0.2, 0.8)
 
 
-def ask(model: LanguageModel, questions: Mapping[Key, Question], progress: Progress) -> dict[Key, Answer]:
-    replies = iter(model.choose([choice for question in questions.values() for choice in question], progress))
-    return {key: np.array([next(replies) for _ in question]) for key, question in questions.items()}
+def ask(model: LanguageModel, questions: Sequence[Question], progress: Progress) -> list[Answer]:
+    replies = iter(model.choose([choice for question in questions for choice in question], progress))
+    return [np.array([next(replies) for _ in question]) for question in questions]
 
 
-def direction_of(answer: Answer) -> int:
-    """1 for the second option, -1 for the first, and 0 unless the wordings lean clearly one way."""
-    second = answer[:, 1].clip(1 - SUREST, SUREST)
-    lean = float(np.log(second / (1 - second)).mean())
-    return int(np.sign(lean)) if abs(lean) >= DECIDED_LOG_ODDS else 0
+def lean_of(answer: Answer) -> float:
+    """How much more the model says "up" for those who have a trait than for those who lack it, in log odds.
+
+    Taking the difference cancels its liking for either word, which can be larger than what it knows.
+    """
+    upward = answer[:, 1].clip(1 - SUREST, SUREST)
+    having, lacking = np.log(upward / (1 - upward)).reshape(2, -1).mean(1)
+    return float(having - lacking) / 2
+
+
+def direction_of(*wordings: Answer) -> int:
+    """1 or -1 if every wording leans that way, else 0. A wording on its own must lean twice as far."""
+    leans, needed = [lean_of(answer) for answer in wordings], DECIDED_LOG_ODDS * (2 if len(wordings) == 1 else 1)
+    return (min(leans) >= needed) - (max(leans) <= -needed)
 
 
 def range_of(answer: Answer, edges: Sequence[float]) -> Range:
     """The central part of the belief, when option i stands for anything between edges i and i + 1."""
-    cumulative = np.append(0, np.cumsum(answer.mean(0) + 1e-6))
+    cumulative = np.append(0, np.cumsum(DOUBT / answer.shape[1] + (1 - DOUBT) * answer.mean(0)))
     low, high = np.interp(CENTRAL_QUANTILES, cumulative, edges)
     return Range(low=significant(low), high=significant(high))
 

@@ -1,13 +1,15 @@
 """A confounder, and what is assumed about it."""
 
 import math
-from typing import Literal, Self
+from collections.abc import Sequence
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from proci_engine.confounders.distributions import Distribution
+from proci_engine.confounders.distributions import Bernoulli, Distribution
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.study import Record
+from proci_engine.runtime.errors import InputError
 
 Author = Literal["model", "analyst"]
 MAX_LOG_ODDS = math.log(100)
@@ -66,3 +68,31 @@ class Confounder(Record):
     @property
     def trait(self) -> str:
         return self.meaning or self.name
+
+    def with_strength(self, contrast: int, side: str, ends: Range) -> Self:
+        strengths = list(self.belief.strengths)
+        strengths[contrast] = Strength(**{**dict(strengths[contrast]), side: ends, f"{side}_set_by": "analyst"})
+        return self._believing(strengths=strengths)
+
+    def with_distribution(self, distribution: Distribution) -> Self:
+        """Strengths carry over as they are; a category that is new starts with the last one's."""
+        kept = self.belief.strengths[: distribution.contrasts]
+        strengths = (*kept, *[kept[-1]] * (distribution.contrasts - len(kept)))
+        return self._believing(distribution=distribution, strengths=strengths, distribution_set_by="analyst")
+
+    def with_links(self, links: Sequence[Link]) -> Self:
+        return self._believing(links=links, links_set_by="analyst")
+
+    def _believing(self, **changes: Any) -> Self:
+        return self.model_copy(update={"belief": Belief(**{**dict(self.belief), **changes})})
+
+
+def blank_confounder(name: str, meaning: str, explanation: str) -> Confounder:
+    """A yes/no confounder with no strength, for the analyst to fill in."""
+    if not name.strip():
+        raise InputError("The confounder has no name. Give it one.")
+    nothing = Strength(treatment=Range.exactly(0), outcome=Range.exactly(0))
+    belief = Belief(distribution=Bernoulli(), strengths=(nothing,))
+    return Confounder(
+        name=" ".join(name.split()), meaning=meaning.strip(), explanation=explanation.strip(), belief=belief
+    )

@@ -78,7 +78,9 @@ def gaps(drawn: Sequence[Drawn], rows: Rows) -> Gaps:
         return Gaps(torch.stack(shifts).sum(0), kept)
     risk = rows.missing_outcome
     for mine, theirs, effect in zip(own, other, _flattened(other, effects), strict=True):
-        risk = (mine * (solve_intercept(theirs, effect, risk)[..., None] + effect).sigmoid()).sum(2).clamp(1e-9, 1 - 1e-9)
+        risk = (
+            (mine * (solve_intercept(theirs, effect, risk)[..., None] + effect).sigmoid()).sum(2).clamp(1e-9, 1 - 1e-9)
+        )
     return Gaps(risk - rows.missing_outcome, kept)
 
 

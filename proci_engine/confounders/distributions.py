@@ -15,6 +15,7 @@ from pydantic import Field, model_validator
 
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.study import Record
+from proci_engine.runtime.errors import InputError
 
 QUADRATURE_NODES = 9
 MAX_CATEGORIES = 4
@@ -49,9 +50,13 @@ class Normal(Record):
         return 1.0
 
     def support(self, latent: Latent) -> Support:
-        nodes, weights = (latent.spread.new_tensor(part) for part in np.polynomial.hermite_e.hermegauss(QUADRATURE_NODES))
+        nodes, weights = (
+            latent.spread.new_tensor(part) for part in np.polynomial.hermite_e.hermegauss(QUADRATURE_NODES)
+        )
         # The explained part is the same for all of a row's values, so the row's intercept absorbs it.
-        return Support((weights / weights.sum()).expand(*latent.explained.shape, -1), (latent.spread * nodes)[..., None])
+        return Support(
+            (weights / weights.sum()).expand(*latent.explained.shape, -1), (latent.spread * nodes)[..., None]
+        )
 
     def realise(self, latent: Latent, scores: torch.Tensor) -> torch.Tensor:
         return scores
@@ -77,6 +82,9 @@ class Discrete(Record):
     def contrasts(self) -> int:
         return len(self.names) - 1
 
+    def typical_spread(self) -> float:
+        return 0.5
+
     def _cuts(self, latent: Latent) -> torch.Tensor:
         wanted = self.cumulative_shares(latent.rate_quantile)
         cuts, spread = torch.special.ndtri(wanted), latent.spread[..., None]
@@ -91,9 +99,13 @@ class Discrete(Record):
         return sorted_cuts
 
     def support(self, latent: Latent) -> Support:
-        below = torch.special.ndtr((self._cuts(latent)[:, None] - latent.explained[..., None]) / latent.spread[..., None])
+        below = torch.special.ndtr(
+            (self._cuts(latent)[:, None] - latent.explained[..., None]) / latent.spread[..., None]
+        )
         chances = below.diff(dim=2, prepend=torch.zeros_like(below[..., :1]), append=torch.ones_like(below[..., :1]))
-        return Support(chances, self.codes(torch.arange(len(self.names), device=below.device)).expand(len(below), -1, -1))
+        return Support(
+            chances, self.codes(torch.arange(len(self.names), device=below.device)).expand(len(below), -1, -1)
+        )
 
     def realise(self, latent: Latent, scores: torch.Tensor) -> torch.Tensor:
         """Category numbers for latent scores, under the first draw."""
@@ -120,9 +132,6 @@ class Bernoulli(Discrete):
     def names(self) -> tuple[str, ...]:
         return ("no", "yes")
 
-    def typical_spread(self) -> float:
-        return 0.5
-
     def cumulative_shares(self, rate_quantile: torch.Tensor) -> torch.Tensor:
         return 1 - self.rate.at(rate_quantile)[:, None]
 
@@ -140,12 +149,22 @@ class Categorical(Discrete):
             raise ValueError("categories need different names and one share each")
         return self
 
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        try:
+            pairs = [part.rsplit(":", 1) for part in text.split(",") if part.strip()]
+            return cls(
+                levels=[level.strip() for level, _ in pairs], shares=[float(share.strip(" %")) for _, share in pairs]
+            )
+        except ValueError as error:
+            raise InputError(
+                f"Those categories cannot be read. Write 2 to {MAX_CATEGORIES} different names with positive shares, "
+                "as in 'city: 50, town: 30, country: 20'."
+            ) from error
+
     @property
     def names(self) -> tuple[str, ...]:
         return self.levels
-
-    def typical_spread(self) -> float:
-        return 0.5
 
     def cumulative_shares(self, rate_quantile: torch.Tensor) -> torch.Tensor:
         shares = rate_quantile.new_tensor(self.shares)

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-
-import numpy as np
+from dataclasses import dataclass
 
 from proci_engine.confounders import prompts
 from proci_engine.data.sample import Sample
@@ -11,55 +10,76 @@ from proci_engine.llm.interface import Comparison, LanguageModel
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import derive_seed
 
-CANDIDATES = 10
-SAME_MEANING = 0.55
+OPEN_SAMPLES = 9
+THEMED_SAMPLES = 3
+SAME_MEANING = 0.5
+# A good confounder often speaks of the treatment or outcome, as "motivation to quit" does, without being either.
+SAME_AS_TREATMENT_OR_OUTCOME = 0.8
 MAX_NAME_WORDS = 6
-_LATER = re.compile(r"\b(after|post|subsequent|later|following|confound\w*|unmeasured|treatment|outcome|none)\b")
-_FILLER = {"a", "an", "the", "of", "in", "to", "and", "or", "level", "status", "prior", "previous", "past", "personal"}
+_UNUSABLE = re.compile(
+    r"[;,+]|\b(after|post|subsequent|later|following|confound\w*|unmeasured|treatment|outcome|none|vs)\b"
+)
+_FILLER = re.compile(r"an|the|of|in|to|and|or|for|levels?|status|prior|previous|past|personal|pre|existing")
+_VAGUE = re.compile(
+    r"background|behaviou?r|circumstance|experience|factor|family|genetic|habit|history|life(style)?"
+    r"|personality|predisposition|situation|trait|type"
+)
 
 
-def known_phrases(sample: Sample, considered: Sequence[str]) -> tuple[str, ...]:
-    study = sample.study
-    columns = [column for column, role in study.roles() if role in ("treatment", "outcome", "covariate")]
-    names = [column.replace("_", " ") for column in columns]
-    return tuple(dict.fromkeys([*map(study.meaning, columns), *names, *considered]))
+@dataclass(frozen=True)
+class History:
+    listed: Sequence[str] = ()
+    rejected: Sequence[tuple[str, str]] = ()  # name and reason
+    offered: Sequence[str] = ()
+    dry_spells: int = 0
+
+    @property
+    def considered(self) -> list[str]:
+        return [*self.listed, *(name for name, _ in self.rejected)]
+
+
+def sample_names(model: LanguageModel, sample: Sample, history: History, seed: int, progress: Progress) -> list[str]:
+    """Some samples are steered to a theme, because a small model keeps returning to its favourites."""
+    context, start = prompts.study_context(sample), THEMED_SAMPLES * len(history.considered)
+    themes = [prompts.THEMES[(start + i) % len(prompts.THEMES)] for i in range(THEMED_SAMPLES)]
+    requests = [
+        prompts.name_request(context, history.listed, history.rejected, theme, derive_seed(seed, i))
+        for i, theme in enumerate([*[None] * OPEN_SAMPLES, *themes])
+    ]
+    return [name for reply in model.generate(requests, progress) if (name := tidy_name(reply or ""))]
 
 
 def fresh_names(
-    model: LanguageModel,
-    sample: Sample,
-    listed: Sequence[str],
-    rejected: Sequence[tuple[str, str]],
-    seed: int,
-    progress: Progress,
+    model: LanguageModel, sample: Sample, considered: Sequence[str], offered: Sequence[str], progress: Progress
 ) -> list[str]:
-    """Sampled names that repeat nothing known, best first. Those the model offers most often come first."""
-    context = prompts.study_context(sample)
-    requests = [prompts.name_request(context, listed, rejected, derive_seed(seed, i)) for i in range(CANDIDATES)]
-    known = known_phrases(sample, [*listed, *(name for name, _ in rejected)])
-    offered = [name for reply in model.generate(requests, progress) if (name := tidy_name(reply or ""))]
-    names = [name for name in dict.fromkeys(offered) if not any(_same_words(name, phrase) for phrase in known)]
-    likeness = model.compare([Comparison(name, known) for name in names], progress)
-    fresh = {name: max(row) for name, row in zip(names, likeness, strict=True) if max(row) < SAME_MEANING}
-    support = {name: np.sum([_overlap(name, other) for other in offered]) for name in fresh}
-    return sorted(fresh, key=lambda name: 2 * fresh[name] - support[name])
+    """The offered names that repeat nothing known. Those the model keeps offering come first."""
+    study = sample.study
+    limits = dict.fromkeys(map(study.meaning, (str(study.treatment), str(study.outcome))), SAME_AS_TREATMENT_OR_OUTCOME)
+    limits |= dict.fromkeys([*map(study.meaning, study.covariates), *considered], SAME_MEANING)
+    taken = [words(phrase) for phrase in (*limits, *(column for column, _ in study.roles()))]
+    names = [name for name in dict.fromkeys(offered) if not any(words(name) <= each for each in taken)]
+    likeness = model.compare([Comparison(name, tuple(limits)) for name in names], progress)
+    nearness = {
+        name: max(like / limit for like, limit in zip(row, limits.values(), strict=True))
+        for name, row in zip(names, likeness, strict=True)
+    }
+    fresh = [name for name in offered if nearness.get(name, 1) < 1]
+    support = {name: sum(_overlap(name, other) for other in fresh) for name in fresh}
+    return sorted(support, key=lambda name: nearness[name] - support[name])
 
 
 def tidy_name(reply: str) -> str | None:
-    name = " ".join(re.sub(r"\(.*", "", reply).strip(" \"'*`.,:;-\u201c\u201d").replace("_", " ").split())
-    if not 0 < len(name.split()) <= MAX_NAME_WORDS or not _words(name) or _LATER.search(name.lower()):
+    parts = re.sub(r"\(.*", "", reply).replace("_", " ").replace('"', "").strip(" '*`.,:;-\u201c\u201d").split()
+    name = " ".join(part if part.isupper() and len(part) < 5 else part.lower() for part in parts)
+    if len(parts) > MAX_NAME_WORDS or all(map(_VAGUE.fullmatch, words(name))) or _UNUSABLE.search(name.lower()):
         return None
-    words = [word if word.isupper() and len(word) < 5 else word.lower() for word in name.split()]
-    return " ".join(words)[0].upper() + " ".join(words)[1:]
+    return name[0].upper() + name[1:]
 
 
-def _words(phrase: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W\d_]{2,}", phrase.lower()) if word not in _FILLER} - _FILLER
-
-
-def _same_words(name: str, phrase: str) -> bool:
-    return _words(name) <= _words(phrase)
+def words(phrase: str) -> set[str]:
+    found = re.findall(r"[^\W\d_]{2,}", phrase.lower())
+    return {word.removesuffix("s") for word in found if not _FILLER.fullmatch(word)}
 
 
 def _overlap(name: str, other: str) -> float:
-    return len(_words(name) & _words(other)) / len(_words(name) | _words(other))
+    return len(words(name) & words(other)) / len(words(name) | words(other))

@@ -10,7 +10,8 @@ from proci_engine.data.sample import Sample
 from proci_engine.llm.interface import Choice, Writing
 
 DESCRIBED_COVARIATES = 40
-FAMILIES = ("yes or no", "amount", "type")
+THEMES = ("health", "family or friends", "personality", "past events", "habits", "surroundings")
+FAMILIES = ("present or absent", "low to high", "several types")
 RATES = ("rare", "fairly common", "very common")
 SIZES = ("less", "equally", "more")
 CLOSENESS = ("weakly", "moderately", "strongly")
@@ -59,22 +60,27 @@ def study_context(sample: Sample) -> str:
 
 def short_phrase(context: str, description: str) -> Writing:
     question = (
-        "Name what a variable records in a few words, leaving out codes and units.\n"
-        '"1 if given the flu vaccine in 2019, else 0" records getting the flu vaccine\n'
-        '"SYSTOLIC BP AT WEEK 12 (MMHG)" records systolic blood pressure\n'
+        "Shorten each description to two to four words.\n"
+        '"SYSTOLIC BP AT WEEK 12 (MMHG)" in short: blood pressure\n'
+        '"GOT FLU SHOT BETWEEN VISIT 1 AND 2019, 1:YES, 0:NO" in short: getting a flu shot\n'
         f'Now do: "{description}"'
     )
-    return Writing(context, question, f'"{description}" records', 14)
+    return Writing(context, question, f'"{description}" in short:', 14)
 
 
-def name_request(context: str, listed: Sequence[str], rejected: Sequence[tuple[str, str]], sample: int) -> Writing:
+def name_request(
+    context: str, listed: Sequence[str], rejected: Sequence[tuple[str, str]], theme: str | None, sample: int
+) -> Writing:
     lines = [f"Also covered: {'; '.join(listed)}."] if listed else []
-    lines += [f"The analyst rejected {name}{f' because: {why}' if why else ''}. Avoid the like." for name, why in rejected]
+    lines += [
+        f"The analyst rejected {name}{f' because: {why}' if why else ''}. Avoid the like." for name, why in rejected
+    ]
     lines.append(
         "Name one more confounder that was not measured: a specific personal trait or circumstance, present before "
         "the treatment, that affects both the treatment and the outcome. Answer in two to four words."
+        + (f" If you can, make it about {theme}." if theme else "")
     )
-    return Writing(context, "\n".join(lines), "Unmeasured confounder:", 8, temperature=0.9, sample=sample)
+    return Writing(context, "\n".join(lines), "Unmeasured confounder:", 8, temperature=0.8, sample=sample)
 
 
 def contrast_request(context: str, name: str, sample: int) -> Writing:
@@ -90,13 +96,12 @@ def contrast_request(context: str, name: str, sample: int) -> Writing:
 
 
 def categories_request(context: str, name: str) -> Writing:
-    question = f'Name the three most common types of "{name}" here, in a word or two each, separated by semicolons.'
-    return Writing(context, question, "Types:", 30)
+    question = f"Name the three most common types of {name.lower()} here, in a word or two each."
+    return Writing(context, question, f"The three most common types of {name.lower()} are", 40)
 
 
-def reason_request(context: str, claim: str, sample: int) -> Writing:
-    question = f"Give one reason, in under twelve words: {claim}."
-    return Writing(context, question, f"{claim} because", 32, temperature=0.7 if sample else 0.0, sample=sample)
+def reason_request(context: str, claim: str) -> Writing:
+    return Writing(context, f"Give one reason, in under twelve words: {claim}.", f"{claim} because", 32)
 
 
 def claim(trait: str, target: Target, direction: int) -> str:
@@ -107,68 +112,70 @@ def claim(trait: str, target: Target, direction: int) -> str:
     return f"Having {trait} {verb.format(target.phrase)}"
 
 
-def _both_orders(context: str, before: str, lead: str, options: tuple[str, ...], each: str = "{}") -> Question:
-    def listed(order: Sequence[str], after: str) -> str:
-        words = [each.format(option) for option in order]
-        return f"{', '.join(words[:-1])} or {words[-1]}{after}"
+def _both_orders(context: str, start: str, end: str, lead: str, options: tuple[str, ...], each: str = "{}") -> Question:
+    """The question is `start`, the options, then `end`."""
+    question = []
+    for order in (options, options[::-1]):
+        *others, last = (each.format(option) for option in order)
+        question.append(Choice(context, f"{start} {', '.join(others)} or {last}{end}", lead, options))
+    return question
 
-    start, _, end = before.partition("\0")
-    return [Choice(context, start + listed(order, end), lead, options) for order in (options, options[::-1])]
 
-
-def direction(context: str, contrast: Contrast, target: Target) -> Question:
-    """Three wordings, whose errors differ. In each, the second option means that the trait raises the target."""
-    having, phrase = contrast.having, target.phrase
-    quantity = f"the chance of {phrase}" if target.binary else phrase
-    words, each = (("less", "more"), "{} common") if target.binary else (("lower", "higher"), "{}")
-    greater = each.format(words[1])
+def effect(context: str, contrast: Contrast, target: Target) -> Question:
+    """For those who have the trait, then for those who lack it. The second option is always the upward one."""
+    quantity = f"the chance of {target.phrase}" if target.binary else target.phrase
     return [
-        *_both_orders(context, f"Does having {having} \0 {quantity}?", f"Having {having} tends to", ("decrease", "increase")),
-        *_both_orders(
+        choice
+        for trait in (contrast.having, contrast.lacking)
+        for choice in _both_orders(
+            context, f"Does having {trait}", f" {quantity}?", f"Having {trait} tends to", ("decrease", "increase")
+        )
+    ]
+
+
+def association(context: str, contrast: Contrast, target: Target) -> Question:
+    """Laid out like `effect`."""
+    words, each = (("less", "more"), "{} common") if target.binary else (("lower", "higher"), "{}")
+    return [
+        choice
+        for trait in (contrast.having, contrast.lacking)
+        for choice in _both_orders(
             context,
-            f"From general knowledge, is {phrase} \0 among people with {having} than among other people?",
-            f"In general, among people with {having}, {phrase} is",
+            f"From general knowledge, is {target.phrase}",
+            f" among people with {trait} than among other people?",
+            f"In general, among people with {trait}, {target.phrase} is",
             words,
             each,
-        ),
-        *_both_orders(
-            context,
-            f"In which group is {phrase} {greater}: \0?",
-            f"It is {greater} among people with",
-            (contrast.lacking, having),
-            "people with {}",
-        ),
+        )
     ]
 
 
 def size(context: str, name: str, target: Target, anchor: str) -> Question:
-    return _both_orders(context, f"For {target.phrase}, compared with {anchor}, is {name} \0 important?", "It is", SIZES)
-
-
-def family(context: str, name: str, contrast: Contrast) -> Question:
-    question = (
-        "Say how a factor is recorded.\n"
-        "Asthma (asthma, no asthma): yes or no\n"
-        "Debt (high debt, low debt): amount\n"
-        "Blood group (group A, group B): type\n"
-        f"Now choose \0 for: {name}"
+    return _both_orders(
+        context, f"For {target.phrase}, compared with {anchor}, is {name}", " important?", "It is", SIZES
     )
-    return _both_orders(context, question, f"{name} ({contrast.having}, {contrast.lacking}):", FAMILIES)
+
+
+def family(context: str, name: str) -> Question:
+    examples = ["Blood group: several types", "Debt level: low to high", "Asthma: present or absent"]
+    return [
+        Choice(
+            context,
+            "\n".join(["Say what values each factor takes.", *order, f"Now do: {name}"]),
+            f"{name}:",
+            FAMILIES,
+        )
+        for order in (examples, examples[::-1])
+    ]
 
 
 def rate(context: str, trait: str) -> Question:
-    return _both_orders(context, f"In this study, is having {trait} \0?", "It is", RATES)
+    return _both_orders(context, f"In this study, is having {trait}", "?", "It is", RATES)
 
 
 def commonest(context: str, name: str, levels: tuple[str, ...]) -> Question:
-    return _both_orders(context, f"In this study, which {name} is most common: \0?", "The most common is", levels)
-
-
-def link(context: str, trait: str, covariate: Target) -> Question:
-    words, each = (("less", "more"), "{} common") if covariate.binary else (("lower", "higher"), "{}")
-    question = f'Among people with {trait}, is "{covariate.phrase}" \0 than usual?'
-    return _both_orders(context, question, "It is", words, each)
+    return _both_orders(context, f"In this study, which {name} is most common:", "?", "The most common is", levels)
 
 
 def closeness(context: str, name: str) -> Question:
-    return _both_orders(context, f"Is {name} \0 related to the variables already measured?", "It is", CLOSENESS)
+    return _both_orders(context, f"Is {name}", " related to the variables already measured?", "It is", CLOSENESS)

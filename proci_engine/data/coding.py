@@ -4,9 +4,20 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from proci_engine.data.columns import as_levels, as_numbers, as_yes_no, distinct_levels, find_level, guess_kind, listing
+from proci_engine.data.columns import (
+    as_levels,
+    as_numbers,
+    as_yes_no,
+    distinct_levels,
+    find_level,
+    guess_kind,
+    listing,
+    without_missing_codes,
+)
 from proci_engine.data.study import Study
 from proci_engine.runtime.errors import InputError
+
+MAX_OFFERED_VALUES = 50
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,10 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
     known = distinct_levels(levels)
     if len(known) < 2:
         raise InputError(f"The treatment '{name}' never varies. Choose a column with treated and comparison rows.")
+    if len(known) > MAX_OFFERED_VALUES:
+        raise InputError(
+            f"The treatment '{name}' has {len(known):,} different values. Choose a column that says treated or not."
+        )
     yes_no = as_yes_no(levels)
     treated, control = (value and find_level(name, known, value) for value in (study.treated, study.control))
     if not treated and not control and yes_no is not None:
@@ -35,7 +50,9 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
             "Say which one is the treated value and which other one is the control value."
         )
     values = levels.map({treated: 1.0, control: 0.0}).astype("float64")
-    return Coded(values, True) if yes_no is not None and values.equals(yes_no) else Coded(values, True, treated, control)
+    return (
+        Coded(values, True) if yes_no is not None and values.equals(yes_no) else Coded(values, True, treated, control)
+    )
 
 
 def code_outcome(column: pd.Series, study: Study) -> Coded:
@@ -58,3 +75,13 @@ def code_outcome(column: pd.Series, study: Study) -> Coded:
         raise InputError(f"The outcome '{name}' has the values {listing(known)}. Say which one is the event to count.")
     event = find_level(name, known, study.event)
     return Coded((levels == event).astype("float64").mask(levels.isna()), True, event)
+
+
+def open_choices(column: pd.Series, study: Study, outcome: bool) -> list[str]:
+    """The values among which the analyst must choose, or none if the column speaks for itself."""
+    column = without_missing_codes(column, study.variable(str(column.name)))
+    if column.nunique() > MAX_OFFERED_VALUES:
+        return []
+    levels = as_levels(column)
+    known = distinct_levels(levels)
+    return [] if as_yes_no(levels) is not None or (outcome and len(known) != 2) else known

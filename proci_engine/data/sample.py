@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from proci_engine.data.coding import Coded, code_outcome, code_treatment
 from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, find_level, listing, without_missing_codes
 from proci_engine.data.covariates import MAX_FEATURES, Feature, encode_covariate
-from proci_engine.data.screening import doubts, is_identifier, refuse_copies
+from proci_engine.data.screening import is_identifier, refuse_copies, refuse_giveaway, seems_later
 from proci_engine.data.study import Filter, Study
 from proci_engine.data.table import Table
 from proci_engine.runtime.device import to_tensor
@@ -133,7 +133,9 @@ def _encode_covariates(
             warnings.append(f"'{name}' never varies and was left out.")
             continue
         refuse_copies(name, np.stack(list(encoded.values())), {"treatment": t, "outcome": y})
-        warnings += doubts(study, name, column, y)
+        refuse_giveaway(column, y)
+        if seems_later(study, name):
+            warnings.append(f"'{name}' reads like a later measurement. If it followed the treatment, leave it out.")
         if column.isna().any():
             gaps.append(f"'{name}' ({column.isna().sum():,})")
         features |= encoded

@@ -29,18 +29,21 @@ def is_identifier(column: pd.Series) -> bool:
     return bool(named_so) or column.max() - column.min() < 1.5 * len(column)
 
 
-def doubts(study: Study, name: str, column: pd.Series, y: NDArray[np.float64]) -> list[str]:
-    """Reasons to think that a covariate was measured after treatment."""
-    advice = "If it was measured after treatment began, leave it out: it would distort the estimate."
-    text = f"{name} {study.meaning(name)}"
-    outcome_years = _YEAR.findall(study.meaning(str(study.outcome)))
-    if _LATER_WORDS.search(text) or (outcome_years and max(outcome_years) in _YEAR.findall(text)):
-        return [f"'{name}' reads like a later measurement. {advice}"]
+def refuse_giveaway(column: pd.Series, y: NDArray[np.float64]) -> None:
+    """Earnings give away whether someone was employed, and adjusting for them would leave no effect to find."""
     if pd.api.types.is_numeric_dtype(column) and column.count() > 50:
         values, seen = column.dropna().to_numpy(), y[column.notna().to_numpy()]
         if _splits_exactly(values, seen) or _splits_exactly(seen, values):
-            return [f"'{name}' and the outcome can be worked out from each other. {advice}"]
-    return []
+            raise InputError(
+                f"'{column.name}' and the outcome record the same thing: one can be worked out from the other. "
+                "Leave it out of the covariates."
+            )
+
+
+def seems_later(study: Study, name: str) -> bool:
+    text = f"{name} {study.meaning(name)}"
+    outcome_years = _YEAR.findall(study.meaning(str(study.outcome)))
+    return bool(_LATER_WORDS.search(text) or (outcome_years and max(outcome_years) in _YEAR.findall(text)))
 
 
 def _splits_exactly(numbers: NDArray[np.float64], flag: NDArray[np.float64]) -> bool:

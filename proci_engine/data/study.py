@@ -1,6 +1,6 @@
 """What the analyst says about a table: the question, each column's role and its meaning."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -49,6 +49,14 @@ class Study(Record):
 
     def meaning(self, column: str) -> str:
         return " ".join(self.variable(column).description.split()).rstrip(".") or column.replace("_", " ")
+
+    def described(self, descriptions: dict[str, str], overwrite: bool = False) -> Self:
+        changed = {
+            column: self.variable(column).model_copy(update={"description": description})
+            for column, description in descriptions.items()
+            if overwrite or not self.variable(column).description
+        }
+        return self.model_copy(update={"variables": self.variables | changed})
 
     def roles(self) -> list[tuple[str, str]]:
         """(column, role) for every column in use."""

@@ -1,6 +1,6 @@
 """The headline: augmented inverse probability weighting on cross-fitted regressions."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import torch
 
@@ -10,42 +10,39 @@ from proci_engine.estimators.nuisance import Nuisance, weight_floor
 from proci_engine.stats.intervals import margin
 
 
-@dataclass(frozen=True)
-class ArmMeans:
-    means: torch.Tensor  # without and with treatment
-    margin: float  # of their difference
-
-
-def arm_means(sample: Sample, nuisance: Nuisance, population: Population, among: torch.Tensor | None = None) -> ArmMeans:
-    """`among` narrows the population to a subgroup defined by covariates."""
-    within = torch.ones_like(population.rows) if among is None else among
-    target = (population.rows & within).double()
+def arm_weights(sample: Sample, nuisance: Nuisance, population: Population) -> torch.Tensor:
+    """Rows by arm: the weights, not yet normalised, that make each arm resemble the population."""
     chance = torch.stack([1 - nuisance.propensity, nuisance.propensity], 1)
     floored = chance.clamp(min=chance.new_tensor([weight_floor(sample.t, arm) for arm in (0, 1)]))
     if population.estimand == "att":
-        weights = torch.stack([chance[:, 1] / floored[:, 0], torch.ones_like(target)], 1) * within[:, None]
+        weights = torch.stack([chance[:, 1] / floored[:, 0], torch.ones_like(sample.t)], 1)
     else:
-        weights = target[:, None] / floored
-    weights = weights * torch.stack([1 - sample.t, sample.t], 1)
-    weights, target = weights / weights.sum(0), target / target.sum()
+        weights = population.rows[:, None] / floored
+    return weights * torch.stack([1 - sample.t, sample.t], 1)
+
+
+def doubly_robust(
+    sample: Sample, nuisance: Nuisance, population: Population, among: torch.Tensor | None = None
+) -> Estimate:
+    """`among` narrows the population to a subgroup defined by covariates."""
+    weights = arm_weights(sample, nuisance, population)
+    if among is not None:
+        weights, population = weights * among[:, None], replace(population, rows=population.rows & among)
+    weights, target = weights / weights.sum(0), population.rows.double() / population.rows.sum()
 
     residuals = sample.y[:, None] - nuisance.outcomes
     modelled, correction = target @ nuisance.outcomes, (weights * residuals).sum(0)
     influence = target[:, None] * (nuisance.outcomes - modelled) + weights * (residuals - correction)
-    return ArmMeans(modelled + correction, margin(influence[:, 1] - influence[:, 0], sample.clusters))
-
-
-def doubly_robust(sample: Sample, nuisance: Nuisance, population: Population) -> Estimate:
-    arms = arm_means(sample, nuisance, population)
-    value = float(arms.means[1] - arms.means[0])
+    means = modelled + correction
+    value, half_width = float(means[1] - means[0]), margin(influence[:, 1] - influence[:, 0], sample.clusters)
     return Estimate(
         value,
         population,
         "interval",
-        value - arms.margin,
-        value + arms.margin,
+        value - half_width,
+        value + half_width,
         row_effects=nuisance.outcomes[:, 1] - nuisance.outcomes[:, 0],
-        risks=as_risks(arms.means) if sample.binary else None,
+        risks=as_risks(means) if sample.binary else None,
     )
 
 

@@ -32,3 +32,9 @@ class Estimate:
     @property
     def estimand(self) -> Estimand:
         return self.population.estimand
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        if self.uncertainty != "interval" or self.low is None or self.high is None:
+            raise ValueError("this estimate has no interval")
+        return self.low, self.high

@@ -34,8 +34,9 @@ def choose_population(t: torch.Tensor, propensity: torch.Tensor, chosen: Estiman
     warnings = []
     if estimand not in supported:
         warnings.append(
-            f"{int(lone.sum()):,} of {description} have almost no counterparts in the other arm. For them this estimate "
-            f"is extrapolation, and its interval is too narrow. The data support {options[supported[0]][2]}."
+            f"{int(lone.sum()):,} of {description} have almost no counterparts in the other arm. For them this "
+            f"estimate is extrapolation, and its interval is too narrow. "
+            f"The data support {options[supported[0]][2]}."
         )
     elif chosen is None and estimand != "ate":
         warnings.append(

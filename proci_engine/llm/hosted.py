@@ -51,7 +51,11 @@ class HostedModel(LanguageModel):
                 if (reply := parse_reply(request, content)) is not None:
                     return reply
                 reminder = f"That is not a valid answer. {prompt_for(request).splitlines()[-1]}"
-                messages = [messages[0], {"role": "assistant", "content": content}, {"role": "user", "content": reminder}]
+                messages = [
+                    messages[0],
+                    {"role": "assistant", "content": content},
+                    {"role": "user", "content": reminder},
+                ]
         if isinstance(request, Writing):
             return None
         raise ModelError(
@@ -100,7 +104,8 @@ class HostedModel(LanguageModel):
             return ModelError(f"{server} is limiting requests. Wait a minute, then continue.")
         if status == 404:
             return ModelError(
-                f"{server} does not know the model '{self._spec.name}'. Check the name and the address's ending, often /v1."
+                f"{server} does not know the model '{self._spec.name}'. "
+                "Check the name and the address's ending, often /v1."
             )
         detail = detail.replace(self._key, "[key]") if self._key else detail
         return ModelError(f"{server} answered with {detail[:200]}. Check the address and the model, then try again.")

@@ -27,7 +27,9 @@ def prompt_for(request: Request) -> str:
         return f"{question}\n{form} The answer must be one entry of that list."
     if isinstance(request, Choice):
         return f"{request.context}\n\n{request.question}\n{form} The answer must be one of {options}."
-    return f'{request.context}\n\n{request.question}\n{form} The answer is one line that completes: "{request.lead} ..."'
+    return (
+        f'{request.context}\n\n{request.question}\n{form} The answer is one line that completes: "{request.lead} ..."'
+    )
 
 
 def response_format(request: Request) -> dict[str, Any]:

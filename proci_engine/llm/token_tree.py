@@ -54,7 +54,9 @@ class TokenTree:
         if len(kept) == 1:
             self._clear()
             return
-        self._slots = {(kept[parent], token): kept[slot] for (parent, token), slot in self._slots.items() if slot in kept}
+        self._slots = {
+            (kept[parent], token): kept[slot] for (parent, token), slot in self._slots.items() if slot in kept
+        }
         self._logits, self._size = {}, len(kept) - 1
         index = torch.tensor(list(kept)[1:], device=self._network.device)
         for layer in self._cache.layers:

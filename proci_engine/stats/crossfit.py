@@ -26,8 +26,8 @@ def make_folds(strata: torch.Tensor, clusters: torch.Tensor | None, random: Rand
     """Deal rows, or whole clusters, to folds in the order of `strata`, so that each fold gets its share."""
     if clusters is not None:
         count = int(clusters.max()) + 1
-        means = strata.new_zeros(count).index_reduce(0, clusters, strata, "amax", include_self=False)
-        return make_folds(means, None, random)[clusters]
+        highest = strata.new_zeros(count).scatter_reduce(0, clusters, strata, "amax", include_self=False)
+        return make_folds(highest, None, random)[clusters]
     shuffled = random.permutation(len(strata))
     return shuffled[strata[shuffled].argsort(stable=True)].argsort() % FOLDS
 

@@ -9,6 +9,8 @@ from proci_engine.runtime.seeds import Random
 
 def standardise(x: torch.Tensor) -> torch.Tensor:
     """Columns with mean 0 and unit variance. A constant column becomes zeros."""
+    if not x.numel():
+        return x
     varies = x.amax(0) > x.amin(0)
     return torch.where(varies, (x - x.mean(0)) / x.std(0), 0.0)
 
@@ -38,7 +40,10 @@ def products(x: torch.Tensor) -> torch.Tensor:
 
 def fourier(x: torch.Tensor, count: int, width: float, random: Random) -> torch.Tensor:
     """Random features whose inner product approximates a Gaussian kernel of that width."""
-    angles = x @ (random.normal(x.shape[1], (count + 1) // 2) / width)
+    # A few plain random frequencies can all come out low, so their sizes are spread evenly over the normal's quantiles.
+    shape = (x.shape[1], (count + 1) // 2)
+    quantiles = (random.uniform(*shape).argsort(1).double() + 0.5) / shape[1]
+    angles = x @ (torch.special.ndtri((1 + quantiles) / 2) * random.normal(*shape).sign() / width)
     return torch.cat([angles.cos(), angles.sin()], 1)
 
 

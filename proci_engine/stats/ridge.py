@@ -41,7 +41,9 @@ def _newton(
 
     def loss(candidate: torch.Tensor) -> torch.Tensor:
         logits = x @ candidate
-        return ((torch.nn.functional.softplus(logits) - y[:, None] * logits) * train).sum(0) + penalty @ candidate**2 / 2
+        return ((torch.nn.functional.softplus(logits) - y[:, None] * logits) * train).sum(
+            0
+        ) + penalty @ candidate**2 / 2
 
     current = loss(coefficients)
     for _ in range(NEWTON_STEPS):

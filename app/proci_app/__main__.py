@@ -1,0 +1,5 @@
+import sys
+
+from proci_app.command import main
+
+sys.exit(main())

@@ -1,0 +1,24 @@
+"""The Streamlit entry script."""
+
+import streamlit as st
+
+from proci_app.text import plain
+from proci_engine.runtime.errors import ProciError
+from proci_engine.runtime.paths import bundled
+
+st.set_page_config(page_title="ProCI", page_icon=str(bundled("assets") / "icon.svg"), layout="wide")
+st.logo(str(bundled("assets") / "logo.svg"), size="large")
+page = st.navigation(
+    [
+        st.Page("screens/start.py", title="Start", icon=":material/home:", default=True),
+        st.Page("screens/describe.py", title="Describe", icon=":material/edit_note:"),
+        st.Page("screens/review.py", title="Review", icon=":material/rule:"),
+        st.Page("screens/results.py", title="Results", icon=":material/insights:"),
+    ],
+    position="top",
+)
+try:
+    page.run()
+except ProciError as error:
+    st.error(plain(str(error)), icon=":material/error:")
+    st.page_link("screens/start.py", label="Back to start", icon=":material/home:")

@@ -1,0 +1,80 @@
+"""`proci run`: from arguments to a study, and from a result to standard output."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from proci_engine.data.descriptions import parse_descriptions
+from proci_engine.data.study import Study, Variable
+from proci_engine.data.table import Table, read_table
+from proci_engine.llm.providers import choose_model
+from proci_engine.runtime.errors import InputError
+from proci_engine.runtime.progress import Progress
+
+
+def run_command(arguments: Namespace) -> None:
+    model = choose_model(arguments.model, arguments.base_url)
+    table = read_table(arguments.file)
+    study = _study(arguments, table)
+
+    # Imported late, so that a bad file is reported before torch has loaded.
+    from proci_engine.analysis.unattended import run
+    from proci_engine.report.summary import as_json, as_text
+
+    result = run(
+        table,
+        study,
+        rounds=arguments.rounds,
+        model=model,
+        api_key=os.environ.get("PROCI_API_KEY") if arguments.base_url else None,
+        estimators=_split(arguments.estimators),
+        seed=arguments.seed,
+        progress=Progress(lambda message: print(message, file=sys.stderr, flush=True)),
+    )
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    print(json.dumps(as_json(result), indent=2, allow_nan=False) if arguments.json else as_text(result))
+
+
+def _split(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",") if name.strip()]
+
+
+def _study(arguments: Namespace, table: Table) -> Study:
+    columns = list(table.frame.columns)
+    covariates = _split(arguments.covariates)
+    if covariates == ["all"]:
+        covariates = [
+            name for name in columns if name not in (arguments.treatment, arguments.outcome, arguments.cluster)
+        ]
+    categorical = _split(arguments.categorical)
+    if strays := [name for name in categorical if name not in covariates]:
+        raise InputError(f"'{strays[0]}' is in --categorical but not among the covariates. Check its spelling.")
+    missing = tuple(_split(arguments.missing))
+    study = Study(
+        introduction=arguments.introduction,
+        treatment=arguments.treatment,
+        outcome=arguments.outcome,
+        covariates=tuple(covariates),
+        cluster=arguments.cluster,
+        treated=arguments.treated,
+        control=arguments.control,
+        event=arguments.event,
+        estimand=arguments.estimand,
+        variables={
+            name: Variable(kind="category" if name in categorical else None, missing_codes=missing) for name in columns
+        },
+    )
+    if arguments.descriptions is None:
+        return study
+    try:
+        text = Path(arguments.descriptions).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {arguments.descriptions} ({error}). Give the path of a UTF-8 text file."
+        ) from error
+    descriptions, _ = parse_descriptions(text, columns)
+    if not descriptions:
+        raise InputError(f"No line of {arguments.descriptions} starts with a column's name. Write 'column: meaning'.")
+    return study.described(descriptions)

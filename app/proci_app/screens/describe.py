@@ -1,0 +1,87 @@
+"""Describe: the question, the covariates, their meanings and the model. Every entry is saved as it is made."""
+
+import streamlit as st
+
+from proci_app import session
+from proci_app.text import plain
+from proci_app.widgets import model_choice, study_form, variable_table
+from proci_engine.analysis.record import Analysis
+from proci_engine.data.sample import Sample, prepare
+from proci_engine.data.study import Study
+from proci_engine.report.phrases import METHOD, Phrases
+from proci_engine.runtime.errors import InputError
+
+PREVIEW_ROWS = 50
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def prepared(analysis_id: str, study: str) -> Sample:
+    return prepare(session.table(analysis_id), Study.model_validate_json(study))
+
+
+def check(analysis: Analysis) -> bool:
+    """Show the arms and whatever is wrong or doubtful, and say whether the study can be analysed."""
+    study = analysis.study
+    if not (study.treatment and study.outcome and study.covariates):
+        st.caption("Choose a treatment, an outcome and at least one covariate to go on.")
+        return False
+    try:
+        sample = prepared(analysis.id, study.model_dump_json())
+    except InputError as error:
+        st.error(plain(str(error)), icon=":material/error:")
+        return False
+    say, treated = Phrases(sample), int(sample.t.sum())
+    with st.container(horizontal=True):
+        st.metric("Treated", f"{treated:,}")
+        st.metric("Comparison", f"{len(sample) - treated:,}")
+        st.metric(
+            "Raw gap in the outcome", plain(say.amount(say.raw_gap())), help="Treated less comparison, unadjusted."
+        )
+    for warning in sample.warnings:
+        st.warning(plain(warning), icon=":material/info:")
+    return True
+
+
+analysis = session.current()
+table = session.table(analysis.id)
+
+with st.container(horizontal_alignment="center"), st.container(width=1000):
+    st.header(plain(analysis.title), anchor=False)
+    if analysis.started:
+        st.info("The review depends on this description, so it is fixed. To change it, work on a copy.")
+        if st.button("Make a copy to change", icon=":material/content_copy:"):
+            copy = Analysis(
+                title=f"{analysis.title} (copy)", study=analysis.study, model=analysis.model, seed=analysis.seed
+            )
+            session.go_to("describe", session.services().store.create(copy, table))
+    st.caption(plain(" ".join([f"{len(table.frame):,} rows and {table.frame.shape[1]:,} columns.", *table.notes])))
+    st.dataframe(table.frame.head(PREVIEW_ROWS), height=180, alt="The first rows of the table")
+
+    with st.card("1. The question"):
+        study_form.question(analysis, table)
+    with st.card("2. What was measured before treatment"):
+        study_form.covariates(analysis, table)
+        variable_table.show(analysis, table)
+    with st.card("3. Who proposes confounders", caption=METHOD):
+        model_ready = model_choice.show(analysis)
+        study_form.settings(analysis, table)
+
+    with st.card("4. Check and start"):
+        usable = check(analysis)
+        if analysis.started:
+            st.page_link("screens/review.py", label="Go to the review", icon=":material/arrow_forward:")
+        else:
+            confirmed = st.checkbox(
+                "Every covariate was settled before treatment began",
+                key=session.key("confirmed", analysis.study.covariates),
+                help="Adjusting for something that treatment could have changed can hide or invent an effect.",
+            )
+            ready = usable and confirmed and model_ready
+            if st.button("Start the review", type="primary", icon=":material/arrow_forward:", disabled=not ready):
+                try:
+                    session.fitted(analysis)
+                except InputError as error:
+                    st.error(plain(str(error)), icon=":material/error:")
+                else:
+                    session.save(lambda latest: latest.but(started=True))
+                    session.go_to("review", analysis)

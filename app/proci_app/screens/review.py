@@ -1,0 +1,61 @@
+"""Review: one card on the left, and on the right what the decisions have done."""
+
+import streamlit as st
+
+from proci_app import session
+from proci_app.text import plain
+from proci_app.widgets import card, job_status, live_panel, own_confounder
+from proci_engine.analysis.record import Analysis
+from proci_engine.confounders.review import rounds
+from proci_engine.report.phrases import Phrases
+from proci_engine.runtime.progress import urgent
+
+
+def actions(analysis: Analysis) -> None:
+    finished = not analysis.undecided and not analysis.wants_proposals
+    with st.container(horizontal=True):
+        if st.button("See the results", type="primary" if finished else "secondary", icon=":material/insights:"):
+            session.go_to("results", analysis)
+        if st.button("Add my own", icon=":material/add:"):
+            own_confounder.ask()
+        st.button(
+            "Ask for more",
+            on_click=session.save,
+            args=(Analysis.ask_for_more,),
+            icon=":material/lightbulb:",
+            help="One more proposal from the live model. A local model is downloaded on first use.",
+        )
+        if not finished and not analysis.unattended:
+            st.button(
+                "Run unattended",
+                on_click=session.save,
+                args=(Analysis.run_unattended,),
+                icon=":material/fast_forward:",
+                help="Accept every remaining card as it stands. You can undo each afterwards.",
+            )
+
+
+analysis = session.current(started=True)
+with st.container():
+    imputer = session.fitted(analysis)
+say = Phrases(imputer.baseline.sample)
+
+st.markdown(f"#### {plain(f'What else could link {say.treatment} and {say.outcome}?')}", anchors=False)
+left, right = st.columns([3, 2], gap="medium")
+with urgent():
+    with right:
+        live_panel.show(analysis, rounds(imputer, analysis.decided, analysis.undecided), say)
+    with left:
+        with st.container():
+            if analysis.undecided:
+                card.show(analysis, imputer, say)
+            elif not analysis.wants_proposals:
+                st.success(
+                    "Nothing is waiting for a decision. See the results, or keep looking.", icon=":material/done_all:"
+                )
+            elif not analysis.paused:
+                st.info("The next card is on its way. On a CPU, the local model takes about a minute for each.")
+        with st.container():
+            job_status.show(analysis)
+        actions(analysis)
+        live_panel.decisions(analysis)

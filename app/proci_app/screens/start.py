@@ -1,0 +1,62 @@
+"""Start: an example, an upload or a recent analysis."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from proci_app import session
+from proci_app.text import plain
+from proci_engine.analysis.examples import EXAMPLES, describe_example, open_example
+from proci_engine.analysis.record import Analysis
+from proci_engine.data.study import Study
+from proci_engine.data.table import READERS, parse_table
+from proci_engine.llm.providers import choose_model
+from proci_engine.runtime.errors import InputError
+from proci_engine.runtime.progress import Progress
+
+RECENT = 6
+services = session.services()
+
+with st.container(horizontal_alignment="center"), st.container(width=920):
+    st.title("Did the treatment work?", anchor=False)
+    st.markdown("ProCI names what you never measured, lets you judge each suspect, and shows how far the answer moves.")
+
+    st.subheader("Try an example", anchor=False)
+    for column, name in zip(st.columns(len(EXAMPLES)), EXAMPLES, strict=True):
+        example = describe_example(name)
+        with column.card(example.title, caption=example.question):
+            opened = st.button(f"Open {example.title.lower()}", type="primary", icon=":material/play_arrow:")
+            st.caption(example.credit)
+            if opened:
+                with st.spinner("Computing the estimate"):
+                    analysis = open_example(name, services.store, services.fitted, Progress())
+                session.go_to("review", analysis)
+
+    st.subheader("Use your own table", anchor=False)
+    upload = st.file_uploader("One row for each person or unit. The file stays on this machine.", type=list(READERS))
+    if upload:
+        try:
+            with st.spinner("Reading the table"):
+                table = parse_table(upload.name, upload.getvalue())
+        except InputError as error:
+            st.error(plain(str(error)), icon=":material/error:")
+        else:
+            analysis = Analysis(
+                title=Path(upload.name).stem, study=Study().described(table.labels), model=choose_model()
+            )
+            session.go_to("describe", services.store.create(analysis, table))
+
+    count = st.session_state.get("recent", RECENT)
+    recent = services.store.recent(count + 1)
+    if recent:
+        st.subheader("Recent analyses", anchor=False)
+    for analysis in recent[:count]:
+        stage = f"{len(analysis.decisions)} of {len(analysis.cards)} decided" if analysis.started else "being described"
+        with st.container(horizontal=True, vertical_alignment="center"):
+            screen = "screens/review.py" if analysis.started else "screens/describe.py"
+            st.page_link(
+                screen, label=plain(analysis.title), icon=":material/history:", query_params={"analysis": analysis.id}
+            )
+            st.caption(f"{stage}, saved {analysis.saved.astimezone():%d %b %Y, %H:%M}", text_alignment="right")
+    if len(recent) > count:
+        st.button("Show older ones", type="tertiary", on_click=lambda: st.session_state.update(recent=count * 4))

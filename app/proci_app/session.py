@@ -1,0 +1,99 @@
+"""The analysis that this browser tab has open, and the services that all tabs share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+
+from proci_app.text import plain
+from proci_engine.analysis.fitted import FittedStudies
+from proci_engine.analysis.jobs import Job, Jobs
+from proci_engine.analysis.record import Analysis
+from proci_engine.analysis.store import Store
+from proci_engine.confounders.elicited import ElicitedImputer
+from proci_engine.data.table import Table
+from proci_engine.runtime.errors import ProciError
+from proci_engine.runtime.progress import Progress
+
+
+@dataclass(frozen=True)
+class Services:
+    store: Store
+    fitted: FittedStudies
+    jobs: Jobs
+
+
+@st.cache_resource(show_spinner=False)
+def services() -> Services:
+    store = Store()
+    fitted = FittedStudies(store)
+    return Services(store, fitted, Jobs(store, fitted))
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def table(analysis_id: str) -> Table:
+    return services().store.table(analysis_id)
+
+
+def go_to(screen: str, analysis: Analysis) -> None:
+    st.switch_page(f"screens/{screen}.py", query_params={"analysis": analysis.id})
+
+
+def current(started: bool = False) -> Analysis:
+    """The analysis in the address, else the last one this tab showed. With none, the page stops with a pointer."""
+    analysis_id = st.query_params.get("analysis") or st.session_state.get("analysis")
+    if not analysis_id:
+        st.info("No analysis is open. Try an example, upload a table, or pick a recent one.")
+        st.page_link("screens/start.py", label="Go to start", icon=":material/home:")
+        st.stop()
+    analysis = services().store.load(analysis_id)
+    if st.query_params.get("analysis") != analysis.id:
+        st.query_params["analysis"] = analysis.id
+    if (st.session_state.get("analysis"), st.session_state.get("revision")) != (analysis.id, analysis.revision):
+        reset_widgets()
+    st.session_state.update(analysis=analysis.id, revision=analysis.revision)
+    notices = st.container()  # always there, so that a notice does not rebuild the page below it
+    if notice := st.session_state.pop("notice", None):
+        notices.warning(plain(notice), icon=":material/warning:")
+    if started and not analysis.started:
+        st.info("Describe the study first.")
+        st.page_link("screens/describe.py", label="Go to Describe", icon=":material/edit_note:")
+        st.stop()
+    return analysis
+
+
+def save(change: Callable[[Analysis], Analysis]) -> None:
+    """Save at once, unless the analysis changed since this tab drew it. Meant for widget callbacks."""
+    try:
+        saved = services().store.update(st.session_state["analysis"], change, seen=st.session_state["revision"])
+        st.session_state["revision"] = saved.revision
+    except ProciError as error:
+        refuse(str(error))
+
+
+def refuse(reason: str) -> None:
+    st.session_state["notice"] = reason
+    reset_widgets()
+
+
+def key(*parts: object) -> str:
+    """A widget key that lasts until `reset_widgets`, after which the widget shows what is saved."""
+    return repr((st.session_state["epoch"], *parts))
+
+
+def reset_widgets() -> None:
+    st.session_state["epoch"] = st.session_state.get("epoch", 0) + 1
+
+
+def fitted(analysis: Analysis) -> ElicitedImputer:
+    with st.spinner("Estimating the effect from the measured covariates"):
+        return services().fitted.get(analysis, Progress())
+
+
+def api_keys() -> dict[str | None, str]:
+    """By server address, so that a key never follows a change of address. They live in this tab's memory alone."""
+    return st.session_state.setdefault("api_keys", {})
+
+
+def ensure_job(analysis: Analysis) -> Job | None:
+    return services().jobs.ensure(analysis, api_keys().get(analysis.model.base_url))

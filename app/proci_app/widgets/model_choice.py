@@ -1,0 +1,75 @@
+"""Choosing the model: on this machine, at OpenAI, or on another server."""
+
+import streamlit as st
+
+from proci_app import session
+from proci_engine.analysis.record import Analysis
+from proci_engine.llm.providers import OPENAI_MODEL, OPENAI_URL, ModelSpec, checked_url, key_from_environment
+from proci_engine.runtime.errors import InputError
+
+PLACES = {
+    "On this machine": ModelSpec(),
+    "OpenAI": ModelSpec(name=OPENAI_MODEL, base_url=OPENAI_URL),
+    "Another server": ModelSpec(name="", base_url="http://localhost:11434/v1"),
+}
+
+
+def show(analysis: Analysis) -> bool:
+    """Say whether the choice is complete."""
+    spec = analysis.model
+    place = next((name for name, each in PLACES.items() if each.base_url == spec.base_url), "Another server")
+    keys = {field: session.key("model", place, field) for field in ("place", "name", "url")}
+
+    def save(**fields: str | None) -> None:
+        session.save(lambda latest: latest.but(model=ModelSpec(**{**dict(latest.model), **fields})))
+
+    def move() -> None:
+        save(**dict(PLACES[st.session_state[keys["place"]]]))
+        session.reset_widgets()
+
+    def readdress() -> None:
+        try:
+            save(base_url=checked_url(st.session_state[keys["url"]]))
+        except InputError as error:
+            session.refuse(str(error))
+
+    st.segmented_control("Model runs", list(PLACES), default=place, required=True, key=keys["place"], on_change=move)
+    with st.container(horizontal=True):
+        if place == "Another server":
+            st.text_input(
+                "Address",
+                spec.base_url,
+                key=keys["url"],
+                on_change=readdress,
+                help="Ollama, vLLM, llama.cpp, DeepSeek…",
+            )
+        label = "Model name" if spec.base_url else "Hugging Face name or folder"
+        st.text_input(
+            label, spec.name, key=keys["name"], on_change=lambda: save(name=st.session_state[keys["name"]].strip())
+        )
+        if spec.base_url:
+            _key_field(spec)
+    if spec.base_url:
+        st.caption(
+            "The server gets your introduction, column descriptions, category names and reasons. It gets no rows."
+        )
+    else:
+        st.caption("Nothing leaves this machine. The model is downloaded once (3.4 GB for the default).")
+    return bool(spec.name)
+
+
+def _key_field(spec: ModelSpec) -> None:
+    key = f"key for {spec.base_url}"
+
+    def remember() -> None:
+        session.api_keys()[spec.base_url] = st.session_state[key]
+
+    known = session.api_keys().get(spec.base_url) or key_from_environment(spec)
+    st.text_input(
+        "Key",
+        type="password",
+        key=key,
+        on_change=remember,
+        placeholder="Already given" if known else "If the server needs one",
+        help="Kept in memory for this tab, sent to this address only, and never saved.",
+    )

@@ -1,0 +1,26 @@
+"""Adding a confounder that the analyst has thought of."""
+
+import streamlit as st
+
+from proci_app import session
+from proci_app.text import plain
+from proci_engine.confounders.belief import blank_confounder
+from proci_engine.runtime.errors import InputError
+
+
+@st.dialog("Add my own confounder")
+def ask() -> None:
+    with st.form("own", border=False):
+        name = st.text_input("Name", max_chars=80, placeholder="Car ownership")
+        meaning = st.text_input("It concerns those with…", max_chars=80, placeholder="a car")
+        explanation = st.text_area("Why it matters (optional)", max_chars=500, height=80)
+        st.caption("It becomes the next card, with no effect until you set its strengths.")
+        if st.form_submit_button("Add the card", type="primary"):
+            try:
+                confounder = blank_confounder(name, meaning, explanation)
+                # A new card overwrites nothing, so it need not be checked for staleness.
+                session.services().store.update(st.session_state["analysis"], lambda latest: latest.add(confounder))
+            except InputError as error:
+                st.error(plain(str(error)))
+            else:
+                st.rerun()

@@ -1,0 +1,126 @@
+"""An analysis as it is saved, and the changes an analyst can make to it. Each change returns a new one."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from proci_engine.confounders.belief import Confounder
+from proci_engine.data.study import Record, Study
+from proci_engine.llm.interface import Reply
+from proci_engine.llm.providers import ModelSpec
+from proci_engine.runtime.errors import InputError
+
+FORMAT_VERSION = 1
+SHORTLIST = 5
+MAX_PROPOSALS = 30
+
+
+class Card(Record):
+    original: Confounder
+    edited: Confounder | None = None
+    model: str | None = None  # None if the analyst added it
+
+    @property
+    def confounder(self) -> Confounder:
+        return self.edited or self.original
+
+
+class Decision(Record):
+    name: str
+    accepted: bool
+    reason: str = ""
+    unattended: bool = False
+
+
+class Analysis(Record):
+    format: int = FORMAT_VERSION
+    kind: Literal["proci"] = "proci"
+    method: Literal["elicited"] = "elicited"
+    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    revision: int = 0
+    saved: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    title: str = ""
+    study: Study = Study()
+    model: ModelSpec = ModelSpec()
+    seed: int = 0
+    started: bool = False  # from here on the study is fixed, because the cards depend on it
+    shortlist: int = Field(default=SHORTLIST, ge=0, le=MAX_PROPOSALS)
+    paused: bool = False
+    unattended: bool = False
+    dry_spells: int = 0  # how often the model found nothing new; each later try samples afresh
+    out_of_ideas: bool = False
+    offered: tuple[str, ...] = ()  # every name sampled so far, repeats included
+    recorded_cards: int = 0  # how many of the first cards came from a shipped recording
+    cards: tuple[Card, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    replies: dict[str, Reply] = Field(default_factory=dict)
+
+    def but(self, **changes: Any) -> Self:
+        return type(self)(**{**dict(self), **changes})
+
+    def card(self, name: str) -> Card:
+        return next(card for card in self.cards if card.original.name == name)
+
+    @property
+    def decided(self) -> list[tuple[Confounder, bool]]:
+        return [(self.card(decision.name).confounder, decision.accepted) for decision in self.decisions]
+
+    @property
+    def accepted(self) -> list[Confounder]:
+        return [confounder for confounder, accepted in self.decided if accepted]
+
+    @property
+    def undecided(self) -> list[Confounder]:
+        """The analyst's own come first, since they were just typed in."""
+        done = {decision.name for decision in self.decisions}
+        waiting = [card for card in self.cards if card.original.name not in done]
+        return [card.confounder for card in sorted(waiting, key=lambda card: card.model is not None)]
+
+    @property
+    def proposed(self) -> int:
+        return sum(card.model is not None for card in self.cards)
+
+    @property
+    def wants_proposals(self) -> bool:
+        return self.started and self.proposed < self.shortlist
+
+    def lists(self, name: str) -> bool:
+        return any(card.original.name.casefold() == name.casefold() for card in self.cards)
+
+    def add(self, confounder: Confounder, model: str | None = None) -> Self:
+        if self.lists(confounder.name):
+            raise InputError(f"'{confounder.name}' is already on the list. Choose another name, or undo its decision.")
+        if confounder.name.casefold() in (column.casefold() for column, _ in self.study.roles()):
+            raise InputError(f"'{confounder.name}' is already a column of the study. Name something unmeasured.")
+        return self.but(cards=(*self.cards, Card(original=confounder, model=model)))
+
+    def edit(self, confounder: Confounder) -> Self:
+        card = self.card(confounder.name)
+        edited = Card(
+            original=card.original, edited=None if confounder == card.original else confounder, model=card.model
+        )
+        return self.but(cards=tuple(edited if each is card else each for each in self.cards))
+
+    def decide(self, name: str, accepted: bool, reason: str = "", unattended: bool = False) -> Self:
+        if name not in (confounder.name for confounder in self.undecided):
+            raise InputError(f"'{name}' is already decided. Undo that decision first.")
+        decision = Decision(name=name, accepted=accepted, reason=" ".join(reason.split()), unattended=unattended)
+        # Names sampled before a rejection did not hear its reason.
+        return self.but(decisions=(*self.decisions, decision), offered=self.offered if accepted else ())
+
+    def undo(self, name: str) -> Self:
+        return self.but(decisions=tuple(each for each in self.decisions if each.name != name), unattended=False)
+
+    def ask_for_more(self) -> Self:
+        if self.shortlist >= MAX_PROPOSALS:
+            raise InputError(f"The list holds at most {MAX_PROPOSALS} proposals. You can still add your own.")
+        return self.but(shortlist=self.shortlist + 1, paused=False, out_of_ideas=False)
+
+    def run_unattended(self) -> Self:
+        """Accept all that is waiting, and whatever else arrives until the list is complete."""
+        analysis = self.but(unattended=self.wants_proposals, paused=False)
+        for confounder in self.undecided:
+            analysis = analysis.decide(confounder.name, accepted=True, unattended=True)
+        return analysis

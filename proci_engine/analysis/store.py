@@ -1,0 +1,116 @@
+"""Analyses on disk: a folder each, with the table as Parquet and everything else as JSON."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pandas as pd
+from filelock import FileLock
+
+from proci_engine.analysis.record import FORMAT_VERSION, Analysis
+from proci_engine.data.table import Table
+from proci_engine.runtime.errors import StaleWriteError, StorageError
+from proci_engine.runtime.paths import data_folder
+
+RECORD, TABLE, TABLE_NOTES = "analysis.json", "table.parquet", "table.json"
+
+
+class Store:
+    def __init__(self, root: Path | None = None) -> None:
+        self.root = root or data_folder("analyses")
+
+    def create(self, analysis: Analysis, table: Table) -> Analysis:
+        folder = self.root / analysis.id
+        with _saving():
+            folder.mkdir(mode=0o700)
+            _write(folder / TABLE, table.frame.to_parquet(index=True))
+            _write(folder / TABLE_NOTES, json.dumps({"labels": table.labels, "notes": table.notes}).encode())
+            _write(folder / RECORD, analysis.model_dump_json().encode())  # last: without it, nothing is listed
+        return analysis
+
+    def load(self, analysis_id: str) -> Analysis:
+        path = self._folder(analysis_id) / RECORD
+        with _reading(path), FileLock(path.with_suffix(".lock")):
+            return _parse(path)
+
+    def table(self, analysis_id: str) -> Table:
+        folder = self._folder(analysis_id)
+        with _reading(folder / TABLE):
+            about = json.loads((folder / TABLE_NOTES).read_bytes())
+            return Table(pd.read_parquet(folder / TABLE), about["labels"], tuple(about["notes"]))
+
+    def update(self, analysis_id: str, change: Callable[[Analysis], Analysis], seen: int | None = None) -> Analysis:
+        """Apply `change` to the latest version. With `seen`, refuse if that revision is no longer the latest.
+
+        New cards and replies leave the revision alone: they overwrite nothing, so they must not void a click.
+        """
+        path = self._folder(analysis_id) / RECORD
+        with _saving(), FileLock(path.with_suffix(".lock")):
+            with _reading(path):
+                before = _parse(path)
+            if seen is not None and seen != before.revision:
+                raise StaleWriteError(
+                    "This analysis was changed elsewhere, so your last step was not saved. This is the latest."
+                )
+            after = change(before)
+            if after == before:
+                return before
+            only_added = before == after.but(
+                cards=after.cards[: len(before.cards)], replies=before.replies, offered=before.offered
+            )
+            after = after.but(revision=before.revision + (not only_added), saved=datetime.now(UTC))
+            _write(path, after.model_dump_json().encode())
+        return after
+
+    def recent(self, count: int) -> list[Analysis]:
+        analyses: list[Analysis] = []
+        for path in sorted(self.root.glob(f"*/{RECORD}"), key=lambda path: -path.stat().st_mtime_ns)[:count]:
+            with suppress(StorageError):  # one damaged analysis must not hide the others
+                analyses.append(self.load(path.parent.name))
+        return analyses
+
+    def _folder(self, analysis_id: str) -> Path:
+        if not re.fullmatch(r"[0-9a-f]{16}", analysis_id) or not (self.root / analysis_id / RECORD).exists():
+            raise StorageError("There is no analysis at this address. Open one from the start page.")
+        return self.root / analysis_id
+
+
+def _parse(path: Path) -> Analysis:
+    saved = json.loads(path.read_bytes())
+    if saved["format"] > FORMAT_VERSION:
+        raise StorageError("This analysis was saved by a newer ProCI. Upgrade to open it.")
+    return Analysis.model_validate(saved)
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Readers see the old content or the new, even if the process dies here."""
+    partial = path.with_suffix(".partial")
+    with partial.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    partial.replace(path)
+
+
+@contextmanager
+def _saving() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(
+            f"Could not save ({error.strerror}). Earlier work is intact. Free some space and try again."
+        ) from error
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise StorageError(
+            f"{path} is damaged or unreadable. Restore it from a backup, or start again from the table."
+        ) from error

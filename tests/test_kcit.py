@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from causallearn.utils.KCI.KCI import KCI_CInd
+from scipy.stats import binomtest
+
+from benchmarks.designs import COVARIATES, OUTCOMES, simulate
+from proci_engine import InputError, kcit
+
+
+def untreated(outcome, rows, seed, **design):
+    """(y, t, z) in which y depends on t only through z and, if it has any pull, the hidden confounder."""
+    simulation = simulate(outcome, rows, seed, **design)
+    return simulation.untreated, simulation.frame["t"], simulation.frame[list(COVARIATES)]
+
+
+@pytest.mark.parametrize(("rows", "binary"), [(150, True), (400, True), (1250, True), (120, False)])
+def test_exact_equals_causal_learn(rows, binary):
+    random = np.random.default_rng(rows)
+    z = random.normal(size=(rows, 3))
+    t = z[:, :1] + random.normal(size=(rows, 1))
+    t = (t > 0).astype(float) if binary else t
+    y = np.sin(z[:, :2]) + 0.05 * t + random.normal(size=(rows, 2))
+    expected, _ = KCI_CInd().compute_pvalue(y, t, z)
+    assert 1e-4 < expected < 0.999
+    assert kcit(y, t, z, method="exact").p_value == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_the_default_rarely_rejects_a_true_null(outcome):
+    p_values = np.array([kcit(*untreated(outcome, 600, seed, pull=0), seed=seed).p_value for seed in range(150)])
+    assert binomtest(int((p_values < 0.05).sum()), len(p_values), 0.06, alternative="greater").pvalue > 0.01
+    assert 0.4 < p_values.mean() < 0.6
+
+
+@pytest.mark.parametrize("outcome", OUTCOMES)
+def test_the_default_detects_a_hidden_confounder(outcome):
+    assert kcit(*untreated(outcome, 4000, 1)).p_value < 0.01
+
+
+def test_the_default_detects_a_change_in_spread_alone_and_takes_a_continuous_t():
+    z, t, noise = np.random.default_rng(0).normal(size=(3, 1500))
+    assert kcit(z + noise * (1 + (t > 0)), t > 0, z).p_value < 0.001
+    assert kcit(z + t**2 + noise, t, z).p_value < 0.001
+
+
+@pytest.mark.parametrize("method", ["auto", "exact"])
+def test_units_and_constant_columns_do_not_matter(method):
+    y, t, z = untreated("linear", 300, 2, pull=0)
+    expected = kcit(y, t, z, method).p_value
+    assert kcit(1000 * y + 5, t, z / 7 - 3, method).p_value == pytest.approx(expected, abs=1e-4)
+    assert 0 <= kcit(y, t, z.assign(constant=1), method).p_value <= 1
+    assert kcit(0 * y, t, z, method).p_value == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"y": np.full(50, np.nan)}, "missing or infinite"),
+        ({"t": np.zeros(49)}, "t has 49"),
+        ({"z": ["a"] * 50}, "not numeric"),
+        ({"method": "fast"}, "'auto' or 'exact'"),
+    ],
+)
+def test_bad_arguments_are_named(change, message):
+    with pytest.raises(InputError, match=message):
+        kcit(**{"y": np.arange(50), "t": np.arange(50) % 2, "z": np.arange(50) % 7, **change})

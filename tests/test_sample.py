@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.designs import COVARIATES, STUDY, simulate
+from proci_engine import Filter, InputError, Variable
+from proci_engine.data.sample import prepare
+from proci_engine.data.table import table_from_frame
+
+FRAME = simulate("linear", 300, 0).frame
+ROWS = np.arange(len(FRAME))
+
+
+def prepared(frame=FRAME, also=(), **study):
+    return prepare(table_from_frame(frame), STUDY.model_copy(update={"covariates": (*COVARIATES, *also), **study}))
+
+
+@pytest.mark.parametrize("words", [("No", "YES"), ("false", " True "), (False, True), ("0", "1.0")])
+def test_spellings_of_yes_and_no_need_no_explaining(words):
+    sample = prepared(FRAME.assign(**{name: FRAME[name].map(dict(enumerate(words))) for name in "td"}))
+    assert torch.equal(sample.t, prepared().t)
+    assert torch.equal(sample.x, prepared().x)
+
+
+def test_other_treatment_codes_are_never_guessed():
+    with pytest.raises(InputError, match=r"values 1, 2\. Say which"):
+        prepared(FRAME.assign(t=FRAME["t"] + 1))
+    assert torch.equal(prepared(FRAME.assign(t=FRAME["t"] + 1), treated="1").t, 1 - prepared().t)
+
+
+def test_two_of_four_arms_can_be_compared():
+    sample = prepared(FRAME.assign(t=np.array(list("wxyz"))[ROWS % 4]), treated="X", control="z")
+    assert (len(sample), sample.arms, int(sample.t.sum())) == (150, ("z", "x"), 75)
+    assert "150 rows left out for being in neither arm." in sample.warnings
+
+
+def test_a_two_valued_outcome_in_words_needs_its_event():
+    frame = FRAME.assign(y=np.where(FRAME["y"] > 1, "dead", "alive"))
+    with pytest.raises(InputError, match="event to count"):
+        prepared(frame)
+    sample = prepared(frame, event="dead")
+    assert sample.binary
+    assert int(sample.y.sum()) == (FRAME["y"] > 1).sum()
+
+
+def test_gaps_in_covariates_keep_the_row_and_gaps_in_the_outcome_drop_it():
+    frame = FRAME.assign(a=FRAME["a"].mask(ROWS < 30, -99), y=FRAME["y"].mask(ROWS >= 290))
+    sample = prepared(frame, variables={"a": Variable(missing_codes=("-99",))})
+    assert list(sample.row_ids) == list(range(1, 291))
+    assert "a: (missing)" in [feature.label for feature in sample.features]
+    assert sample.x.abs().max() < 6
+    assert any("10 rows left out" in warning for warning in sample.warnings)
+    assert any("'a' (30)" in warning for warning in sample.warnings)
+
+
+def test_a_constant_is_left_out_and_named():
+    sample = prepared(FRAME.assign(year=2020), also=["year"])
+    assert torch.equal(sample.x, prepared().x)
+    assert sample.warnings == ("'year' never varies and was left out.",)
+
+
+def test_categories_ignore_case_and_the_order_of_rows():
+    frame = FRAME.assign(site=np.array(["north", "South", "east", "NORTH "])[ROWS % 4])
+    forwards, backwards = prepared(frame, also=["site"]), prepared(frame[::-1], also=["site"])
+    assert len(forwards.features) == len(COVARIATES) + 3
+    assert torch.allclose(forwards.x, backwards.x.flip(0))
+
+
+def test_filters_keep_the_matching_rows():
+    sample = prepared(filters=(Filter(column="u", values=("0",)), Filter(column="a", at_least=-1, at_most=1.5)))
+    assert len(sample) == ((FRAME["u"] == 0) & FRAME["a"].between(-1, 1.5)).sum()
+
+
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        (ROWS + 1000, "like an identifier"),
+        ([f"person {row}" for row in ROWS], "300 different values"),
+        (1 - FRAME["t"], "copy of the treatment"),
+        (FRAME["y"] * 2.2, "copy of the outcome"),
+        (FRAME["a"].astype(object).mask(ROWS == 6, "refused"), "has 'refused' in row 7"),
+        (FRAME["a"].mask(ROWS == 6, np.inf), "has 'inf' in row 7"),
+    ],
+)
+def test_a_column_that_cannot_be_a_covariate_is_refused_with_the_reason(extra, message):
+    with pytest.raises(InputError, match=message):
+        prepared(FRAME.assign(extra=extra), also=["extra"])
+
+
+def test_a_covariate_that_determines_the_outcome_is_refused():
+    with pytest.raises(InputError, match="can be worked out"):
+        prepared(FRAME.assign(earnings=FRAME["y"].clip(0), y=FRAME["y"] > 0), also=["earnings"])
+
+
+def test_a_later_measurement_is_flagged():
+    assert "later measurement" in prepared(FRAME.assign(score_after=FRAME["u"]), also=["score_after"]).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("frame", "study", "message"),
+    [
+        (FRAME.assign(t=ROWS < 2), {}, "2 treated and 298 comparison"),
+        (FRAME.assign(y=ROWS < 2), {}, "all but 2 rows"),
+        (FRAME, {"outcome": "Y"}, "Did you mean 'y'"),
+        (FRAME, {"outcome": "a"}, "both the outcome and a covariate"),
+        (FRAME, {"covariates": ()}, "at least one covariate"),
+        (FRAME, {"cluster": "u"}, "2 clusters"),
+    ],
+)
+def test_an_impossible_study_is_refused_early(frame, study, message):
+    with pytest.raises(InputError, match=message):
+        prepared(frame, **study)
