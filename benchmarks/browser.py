@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from launch import BROWSERS
 
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 60
 
 
 def free_port() -> int:
@@ -30,7 +30,7 @@ def listening(command: list[str], port: int, log: Path, **options: Any) -> Itera
     with log.open("ab") as output:
         process = subprocess.Popen(command, stdout=output, stderr=output, **options)
     try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + 3 * PATIENCE_SECONDS
         while True:
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:

@@ -24,9 +24,16 @@ def test_a_reply_is_fetched_once_for_each_model_setting_and_sample(server):
 
 def test_an_invalid_reply_is_not_kept_as_an_answer(server):
     server.always = completion(None)
-    assert open_model(server.spec).generate([WRITING], Progress()) == [None]
+    with pytest.raises(ModelError, match="no valid answer"):
+        open_model(server.spec).generate([WRITING], Progress())
     server.always = None
     assert open_model(server.spec).generate([WRITING], Progress()) == ["it changes what people can do"]
+
+
+def test_a_rambling_reply_is_dropped_and_not_paid_for_again(server):
+    server.answer = lambda prompt: "on and " * 50
+    assert [open_model(server.spec).generate([WRITING], Progress()) for _ in range(2)] == [[""], [""]]
+    assert len(server.requests) == 1
 
 
 def test_replies_beside_a_failure_are_kept(server):

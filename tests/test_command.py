@@ -85,4 +85,4 @@ def test_bad_input_gives_one_message_and_exit_code_two(command, capsys, more, me
 
 def test_the_app_is_served_on_loopback_without_telemetry():
     flags = set(streamlit_arguments(9000, open_browser=False))
-    assert {"--server.address=127.0.0.1", "--browser.gatherUsageStats=False", "--server.port=9000"} <= flags
+    assert {"--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.port=9000"} <= flags

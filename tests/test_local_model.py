@@ -1,3 +1,4 @@
+import huggingface_hub
 import pytest
 import torch
 import transformers
@@ -6,6 +7,7 @@ from proci_engine import ModelError, ModelSpec, run
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.llm import loading
 from proci_engine.llm.download import model_folder
+from proci_engine.llm.embeddings import ENCODER
 from proci_engine.llm.interface import Choice, Comparison, Writing
 from proci_engine.runtime.errors import CancelledError
 from proci_engine.runtime.progress import Progress
@@ -59,6 +61,22 @@ def test_cancel_stops_a_pass_and_the_model_still_works(model):
 def test_an_overlong_prompt_is_refused(model):
     with pytest.raises(ModelError, match="too long"):
         model.generate([Writing("word " * 9000, "Well?", "", 4)], Progress())
+
+
+def test_a_download_shows_its_size_and_progress_and_happens_once(tmp_path, monkeypatch):
+    class Watched(Progress):
+        def report(self, message, fraction=None):
+            seen.append((message, fraction))
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    seen = []
+    folder = model_folder(ENCODER, Watched())
+    assert folder.is_relative_to(tmp_path)
+    assert "(0.09 GB" in seen[-1][0]
+    assert any(0.1 < (fraction or 0) < 0.9 for _, fraction in seen)
+    assert seen[-1][1] > 0.95
+    seen.clear()
+    assert (model_folder(ENCODER, Watched()), seen) == (folder, [])
 
 
 def test_a_folder_without_a_model_is_refused(tmp_path):

@@ -79,6 +79,7 @@ def test_filters_keep_the_matching_rows():
         (1 - FRAME["t"], "copy of the treatment"),
         (FRAME["y"] * 2.2, "copy of the outcome"),
         (FRAME["a"].astype(object).mask(ROWS == 6, "refused"), "has 'refused' in row 7"),
+        (FRAME["a"].mask(ROWS == 6, -99), "has -99 in row 7, far from all"),
         (FRAME["a"].mask(ROWS == 6, np.inf), "has 'inf' in row 7"),
     ],
 )

@@ -23,7 +23,8 @@ def _flags(prefix: str, settings: dict[str, Any]) -> Iterator[str]:
         if isinstance(value, dict):
             yield from _flags(f"{prefix}{name}.", value)
         else:
-            yield from (f"--{prefix}{name}={each}" for each in (value if isinstance(value, list) else [value]))
+            for each in value if isinstance(value, list) else [value]:
+                yield f"--{prefix}{name}={str(each).lower() if isinstance(each, bool) else each}"
 
 
 def serve(port: int | None, open_browser: bool) -> None:

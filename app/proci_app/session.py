@@ -13,7 +13,7 @@ from proci_engine.analysis.store import Store
 from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.data.table import Table
 from proci_engine.runtime.errors import ProciError
-from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.progress import Progress, urgent
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def reset_widgets() -> None:
 
 
 def fitted(analysis: Analysis) -> ElicitedImputer:
-    with st.spinner("Estimating the effect from the measured covariates"):
+    with st.spinner("Estimating the effect from the measured covariates"), urgent():
         return services().fitted.get(analysis, Progress())
 
 

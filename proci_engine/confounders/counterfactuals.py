@@ -8,6 +8,8 @@ from proci_engine.stats.features import standardise
 
 NEIGHBOURS = 8
 OUTCOME_WEIGHT = 0.5
+LEAST_RISK = 0.002
+MOST_LOG_ODDS = 8.0
 
 
 class Counterfactuals:
@@ -47,8 +49,10 @@ class Counterfactuals:
 
     def _shifted_risks(self, bias: float, direction: torch.Tensor) -> torch.Tensor:
         """Shift the log odds by as much as moves the average risk by `bias`."""
-        steps = torch.linspace(0, 6, 241, dtype=direction.dtype, device=direction.device)[:, None]
-        risks = self._drawn[0].clamp(0.002, 0.998)
-        shifted = (risks.logit() + direction * steps).sigmoid()
-        reached = ((shifted - risks) * direction).mean(1)
-        return shifted[(reached - bias).abs().argmin()]
+        risks = self._drawn[0].clamp(LEAST_RISK, 1 - LEAST_RISK)
+        low, high = -MOST_LOG_ODDS, MOST_LOG_ODDS
+        for _ in range(20):
+            step = (low + high) / 2
+            shifted = (risks.logit() + direction * step).sigmoid()
+            low, high = (step, high) if ((shifted - risks) * direction).mean() < bias else (low, step)
+        return shifted

@@ -87,8 +87,8 @@ class Interview:
     def _contrast(self, name: str) -> Contrast | None:
         for attempt in range(ATTEMPTS):
             [reply] = self.model.generate([prompts.contrast_request(self.context, name, attempt)], self.progress)
-            ends = [_bare_trait(end) for end in re.split(r" (?:versus|vs\.?) ", reply or "")]
-            on_topic = {word[:4] for word in words(name)} & {word[:4] for word in words(reply or "")}
+            ends = [_bare_trait(end) for end in re.split(r" (?:versus|vs\.?) ", reply)]
+            on_topic = {word[:4] for word in words(name)} & {word[:4] for word in words(reply)}
             if len(set(ends)) == len(ends) == 2 and all(ends) and on_topic:
                 # "No support versus strong support" would put a double negative into every sentence.
                 return Contrast(*(ends[::-1] if ends[0].startswith("no ") else ends))
@@ -98,7 +98,7 @@ class Interview:
         [reply] = self.model.generate([prompts.categories_request(self.context, name)], self.progress)
         named = (
             re.sub(r"^(and |or |\d[.)] )", "", level.strip())
-            for level in re.split(r"[;,]| and (?=[^,]*$)", (reply or "").lstrip(": "))
+            for level in re.split(r"[;,]| (?:and|or) (?=[^,]*$)", reply)
         )
         levels = tuple(dict.fromkeys(filter(None, named)))[:MAX_CATEGORIES]
         if len(levels) < 3 or max(len(level.split()) for level in levels) > 4:

@@ -49,7 +49,11 @@ class ElicitedImputer:
     def p_value(self, accepted: Sequence[Confounder], undecided: Sequence[Confounder]) -> float:
         bias = self.remaining_bias(undecided)
         if bias not in self._p_values:
-            self._p_values[bias] = median(self._test.run(pair)[1] for pair in self.outcomes(accepted, undecided))
+            # The bias has no sign. Taking the worse direction stops it from cancelling the draws' own noise.
+            self._p_values[bias] = min(
+                median(self._test.run(pair)[1] for pair in self._counterfactuals.outcomes(shift))
+                for shift in {bias, -bias}
+            )
         return self._p_values[bias]
 
 

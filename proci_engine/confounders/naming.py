@@ -46,7 +46,7 @@ def sample_names(model: LanguageModel, sample: Sample, history: History, seed: i
         prompts.name_request(context, history.listed, history.rejected, theme, derive_seed(seed, i))
         for i, theme in enumerate([*[None] * OPEN_SAMPLES, *themes])
     ]
-    return [name for reply in model.generate(requests, progress) if (name := tidy_name(reply or ""))]
+    return [name for reply in model.generate(requests, progress) if (name := tidy_name(reply))]
 
 
 def fresh_names(

@@ -97,7 +97,7 @@ def contrast_request(context: str, name: str, sample: int) -> Writing:
 
 def categories_request(context: str, name: str) -> Writing:
     question = f"Name the three most common types of {name.lower()} here, in a word or two each."
-    return Writing(context, question, f"The three most common types of {name.lower()} are", 40)
+    return Writing(context, question, f"Here, {name.lower()} has a few types, such as", 40)
 
 
 def reason_request(context: str, claim: str) -> Writing:

@@ -39,6 +39,7 @@ def as_numbers(column: pd.Series) -> "pd.Series[float]":
     numbers = pd.to_numeric(column, errors="coerce").astype("float64")
     unreadable = column[column.notna() & ~np.isfinite(numbers)]
     if unreadable.empty:
+        _refuse_sentinel(numbers)
         return numbers
     value, place = str(unreadable.iloc[0])[:40], f"in row {unreadable.index[0]}"
     if value.endswith(AMBIGUOUS):
@@ -50,6 +51,18 @@ def as_numbers(column: pd.Series) -> "pd.Series[float]":
         f"'{column.name}' should hold numbers but has '{value}' {place} ({len(unreadable):,} such in all). "
         "Correct the file, list the value as a missing code, or set the column's type to category."
     )
+
+
+def _refuse_sentinel(numbers: "pd.Series[float]") -> None:
+    """A run of nines, farther from all other values than they are from each other, is nearly always "missing"."""
+    for end in (numbers.min(), numbers.max()):
+        if re.fullmatch(r"-9+|9{2,}", f"{end:.15g}"):
+            rest = numbers[numbers != end]
+            if rest.nunique() > 1 and (rest - end).abs().min() > (rest.max() - rest.min()) / 2:
+                raise InputError(
+                    f"'{numbers.name}' has {end:.15g} in row {(numbers == end).idxmax()}, far from all its other "
+                    "values, like a code for 'missing'. List it as a missing code or, if it is real, rescale the column."
+                )
 
 
 def as_levels(column: pd.Series) -> "pd.Series[str]":

@@ -8,7 +8,7 @@ import torch
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.crossfit import cross_fit, make_folds
+from proci_engine.stats.crossfit import CrossFit, cross_fit, make_folds
 from proci_engine.stats.learners import Task
 
 SPLITS = 3
@@ -40,7 +40,7 @@ def fit_nuisance(sample: Sample, seed: int, progress: Progress) -> Nuisance:
         "the outcome without treatment": Task(sample.x, sample.y, sample.binary, sample.t == 0),
         "the outcome with treatment": Task(sample.x, sample.y, sample.binary, sample.t == 1),
     }
-    fits = {}
+    fits: dict[str, CrossFit] = {}
     for name, task in tasks.items():
         progress.report(f"Modelling {name}", len(fits) / len(tasks))
         fits[name] = cross_fit(task, splits, progress)

@@ -51,7 +51,7 @@ class CachedModel(LanguageModel):
                 raise StorageError(
                     f"The reply cache failed ({error}). Free some disk space, or delete {data_folder('replies')}."
                 ) from error
-        return ((position, self.replies[key]) for position, key in enumerate(keys) if self.replies[key])
+        return enumerate(self.replies[key] for key in keys)
 
     def _obtain(self, wanted: dict[str, Request], progress: Progress) -> None:
         folder = str(data_folder("replies"))
@@ -68,9 +68,3 @@ class CachedModel(LanguageModel):
             for position, reply in self._live.answer([wanted[key] for key in unknown], progress):
                 cache[unknown[position]] = json.dumps(reply)
                 self.replies[unknown[position]] = reply
-            if any(key in self.replies for key in unknown):
-                # Note the samples that came to nothing, or a repeat would ask again and could differ.
-                # When all fail, the model is at fault, and a retry should reach it.
-                for key in set(unknown) - set(self.replies):
-                    cache[key] = json.dumps("")
-            self.replies |= {key: "" for key in unknown if key not in self.replies}

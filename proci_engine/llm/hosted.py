@@ -38,10 +38,9 @@ class HostedModel(LanguageModel):
         self._usage_lock = threading.Lock()
 
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
-        replies = parallel_map(lambda request: self._ask(request, progress), requests, CONCURRENT_REQUESTS, progress)
-        return ((position, reply) for position, reply in replies if reply is not None)
+        return parallel_map(lambda request: self._ask(request, progress), requests, CONCURRENT_REQUESTS, progress)
 
-    def _ask(self, request: Request, progress: Progress) -> Reply | None:
+    def _ask(self, request: Request, progress: Progress) -> Reply:
         messages = [{"role": "user", "content": prompt_for(request)}]
         for max_tokens in TOKENS_BY_ATTEMPT:
             progress.check()
@@ -56,8 +55,6 @@ class HostedModel(LanguageModel):
                     {"role": "assistant", "content": content},
                     {"role": "user", "content": reminder},
                 ]
-        if isinstance(request, Writing):
-            return None
         raise ModelError(
             f"{self._spec.name} gave no valid answer in {len(TOKENS_BY_ATTEMPT)} tries. "
             "Try again, or choose a stronger model or a server that supports JSON schemas."

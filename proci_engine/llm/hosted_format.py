@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from proci_engine.llm.interface import Choice, Comparison, Reply, Request, Writing
+from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, Reply, Request, Writing
 
 UNSURE = "unsure"
 NO_MATCH = "none of these"
@@ -46,7 +46,8 @@ def parse_reply(request: Request, content: str) -> Reply | None:
         return None
     if isinstance(request, Writing):
         line = re.sub(rf"^{re.escape(request.lead)}\s*", "", answer, flags=re.IGNORECASE).strip(" .")
-        return line if 0 < len(line) <= CHARACTERS_PER_TOKEN * request.max_tokens and "\n" not in line else None
+        line = END_OF_LINE.split(line.strip('"'), maxsplit=1)[0].strip()
+        return line if len(line) <= CHARACTERS_PER_TOKEN * request.max_tokens else ""
     picked = [option for option in options_of(request) or () if option.casefold() == answer.strip(' ."').casefold()]
     if not picked:
         return None

@@ -1,10 +1,13 @@
 """What ProCI asks of a language model, whichever one it is."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from proci_engine.runtime.progress import Progress
+
+END_OF_LINE = re.compile(r"\n|(?<=[^A-Z\d])[.!?](?=\s|$)")  # or of a sentence, but not of "U.S." or "1."
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,11 @@ class LanguageModel(ABC):
 
     @abstractmethod
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
-        """Yield (position, valid reply) in any order. A Writing that came to nothing is left out."""
+        """Yield (position, reply) in any order. A Writing that the model could not keep to one line gives ""."""
 
-    def generate(self, requests: Sequence[Writing], progress: Progress) -> list[str | None]:
+    def generate(self, requests: Sequence[Writing], progress: Progress) -> list[str]:
         replies = dict(self.answer(requests, progress))
-        return [str(replies[position]) if position in replies else None for position in range(len(requests))]
+        return [str(replies[position]) for position in range(len(requests))]
 
     def choose(self, requests: Sequence[Choice], progress: Progress) -> list[list[float]]:
         return self._numbers(requests, progress)

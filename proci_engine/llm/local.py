@@ -1,6 +1,5 @@
 """A model run on this machine through transformers."""
 
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,7 +9,7 @@ import transformers
 
 from proci_engine.llm.download import model_folder
 from proci_engine.llm.embeddings import SentenceEncoder
-from proci_engine.llm.interface import Choice, Comparison, LanguageModel, Reply, Request, Writing
+from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, LanguageModel, Reply, Request, Writing
 from proci_engine.llm.token_tree import Tokens, scorer_for
 from proci_engine.runtime.device import device
 from proci_engine.runtime.errors import ModelError
@@ -18,7 +17,6 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 
 SAMPLED_FROM_TOP = 40
-END_OF_LINE = re.compile(r"\n|(?<=[^A-Z\d])[.!?](?=\s|$)")
 
 
 class WeightFirstLinear(torch.nn.Linear):
@@ -33,7 +31,7 @@ class WeightFirstLinear(torch.nn.Linear):
 class LocalModel(LanguageModel):
     def __init__(self, name: str, progress: Progress) -> None:
         super().__init__(name)
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()
         folder = model_folder(name, progress)
         self._encoder = SentenceEncoder(progress)
         progress.report(f"Loading {name}")
@@ -64,7 +62,7 @@ class LocalModel(LanguageModel):
                     replies.update(zip(writings, self._write(list(writings.values())), strict=True))
         except torch.OutOfMemoryError as error:
             raise ModelError("The GPU ran out of memory. Choose a smaller model, or set PROCI_DEVICE=cpu.") from error
-        return ((position, reply) for position, reply in replies.items() if reply)
+        return iter(replies.items())
 
     def _prompts(self, requests: Sequence[Choice | Writing]) -> list[Tokens]:
         prompts = []

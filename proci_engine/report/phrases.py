@@ -8,7 +8,7 @@ from proci_engine.confounders.belief import Belief, Confounder
 from proci_engine.confounders.distributions import Bernoulli, Categorical, Normal
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.sample import Sample
-from proci_engine.diagnostics.tipping import TippingPoint
+from proci_engine.diagnostics.tipping import ODDS_RATIOS, TippingPoint
 from proci_engine.estimators.estimate import Estimate
 
 LONGEST_NAME = 45
@@ -48,7 +48,7 @@ class Phrases:
     @property
     def treatment(self) -> str:
         name, arms = self.name(str(self.sample.study.treatment)), self.sample.arms
-        return f"{name} = {arms[1]} (against {arms[0]})" if arms else name
+        return f"{name} = {arms[1]}" if arms else name
 
     @property
     def outcome(self) -> str:
@@ -90,13 +90,14 @@ class Phrases:
             else "If nothing unmeasured matters"
         )
         outcome = f"the chance of {self.outcome}" if self.sample.binary else self.outcome
+        treatment = f"{self.treatment} (against {self.sample.arms[0]})" if self.sample.arms else self.treatment
         if low <= 0 <= high:
             return (
-                f"{assumption}, it is unclear whether {self.treatment} raises or lowers {outcome}: "
+                f"{assumption}, it is unclear whether {treatment} raises or lowers {outcome}: "
                 f"the estimate is {self.estimate(estimate)}."
             )
         verb = "raises" if low > 0 else "lowers"
-        return f"{assumption}, {self.treatment} {verb} {outcome}: the estimate is {self.estimate(estimate)}."
+        return f"{assumption}, {treatment} {verb} {outcome}: the estimate is {self.estimate(estimate)}."
 
     def risks(self, estimate: Estimate) -> str:
         if estimate.risks is None:
@@ -149,7 +150,7 @@ class Phrases:
     def links(self, belief: Belief) -> str:
         parts = [
             f"{self.name(link.column)}{f': {link.level}' if link.level else ''} "
-            f"(correlation {link.correlation.low:+.2f} to {link.correlation.high:+.2f})"
+            f"(correlation {number(link.correlation.low, signed=True)} to {number(link.correlation.high, signed=True)})"
             for link in belief.links
         ]
         return f"Goes with {' and '.join(parts)}." if parts else "Taken as unrelated to the measured covariates."
@@ -157,7 +158,8 @@ class Phrases:
     def tipping(self, points: list[TippingPoint]) -> str:
         if not points:
             return (
-                "No single yes/no trait that multiplies the odds of treatment by 10 or less could erase this estimate."
+                "One more trait, held by half the rows, would not erase this estimate even if it multiplied the odds "
+                f"of {self.treatment} by {ODDS_RATIOS[-1]:g} and explained half or more of the outcome's remaining variation."
             )
         point = next((point for point in points if point.odds_ratio >= 2), points[-1])
         if self.sample.binary:

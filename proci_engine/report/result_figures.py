@@ -120,5 +120,13 @@ def balance_dots(gaps: Sequence[Balance]) -> go.Figure:
         ("After", [each.after for each in shown], ADJUSTED, "diamond"),
     ):
         marker = {"color": colour, "size": 9, "symbol": symbol}
-        figure.add_scatter(x=values, y=list(range(len(shown))), name=name, mode="markers", marker=marker, hoverinfo="x")
+        figure.add_scatter(
+            x=values,
+            y=list(range(len(shown))),
+            name=name,
+            mode="markers",
+            marker=marker,
+            hoverinfo="x",
+            cliponaxis=False,
+        )
     return figure.add_vline(BALANCED, line={"color": ACCENT, "dash": "dash", "width": 1.5})

@@ -55,7 +55,7 @@ def values_by_arm(confounder: Confounder, arms: list[torch.Tensor]) -> go.Figure
 def _by_round(rounds: list[Round], cards: int, height: int) -> go.Figure:
     last = max(cards, len(rounds) - 1, 1)
     axis = {
-        "title": {"text": "Cards decided", "standoff": 4},
+        "title": {"text": "Cards decided", "standoff": 10},
         "dtick": 1 + last // 12,
         "range": [-0.3, last + 0.3],
         "zeroline": False,

@@ -12,7 +12,7 @@ from proci_engine.data.study import Study
 from proci_engine.data.table import READERS, parse_table
 from proci_engine.llm.providers import choose_model
 from proci_engine.runtime.errors import InputError
-from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.progress import Progress, urgent
 
 RECENT = 6
 services = session.services()
@@ -28,7 +28,7 @@ with st.container(horizontal_alignment="center"), st.container(width=920):
             opened = st.button(f"Open {example.title.lower()}", type="primary", icon=":material/play_arrow:")
             st.caption(example.credit)
             if opened:
-                with st.spinner("Computing the estimate"):
+                with st.spinner("Computing the estimate"), urgent():
                     analysis = open_example(name, services.store, services.fitted, Progress())
                 session.go_to("review", analysis)
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -27,7 +27,7 @@ Value = TypeVar("Value")
 
 
 @st.cache_resource(max_entries=32, show_spinner="Computing")
-def _cached(key: str, _compute: Callable[[], object]) -> object:
+def _cached(key: str, _compute: Callable[[], Any]) -> Any:
     return _compute()
 
 

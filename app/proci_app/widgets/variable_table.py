@@ -18,6 +18,7 @@ COLUMNS = {
     "Type": st.column_config.SelectboxColumn(options=["number", "category"], required=True, width="small"),
     "Missing codes": st.column_config.TextColumn(help="Values that mean 'missing', separated by commas, such as -99"),
 }
+FIELDS = {"Description": "description", "Type": "kind", "Missing codes": "missing_codes"}
 
 
 def show(analysis: Analysis, table: Table) -> None:
@@ -62,12 +63,11 @@ def _rows(study: Study, roles: dict[str, str], table: Table) -> pd.DataFrame:
 def _save_edits(key: str, names: list[str]) -> None:
     def change(latest: Analysis) -> Analysis:
         variables = dict(latest.study.variables)
-        for row, name in enumerate(names):
-            cells = st.session_state["variable_rows"].iloc[row].to_dict() | st.session_state[key]["edited_rows"].get(
-                row, {}
-            )
-            codes = tuple(code.strip() for code in (cells["Missing codes"] or "").split(",") if code.strip())
-            variables[name] = Variable(description=cells["Description"] or "", kind=cells["Type"], missing_codes=codes)
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            fields = {FIELDS[column]: value or "" for column, value in cells.items()}
+            if "missing_codes" in fields:
+                fields["missing_codes"] = [code.strip() for code in fields["missing_codes"].split(",") if code.strip()]
+            variables[names[row]] = Variable(**{**dict(latest.study.variable(names[row])), **fields})
         return latest.but(study=latest.study.model_copy(update={"variables": variables}))
 
     session.save(change)
