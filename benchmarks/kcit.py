@@ -58,9 +58,7 @@ def calibration() -> None:
 
 
 def review() -> None:
-    print(
-        "outcome: false alarms on drawn counterfactuals with nothing undecided; power with the true confounder undecided"
-    )
+    print("outcome: false alarms with nothing undecided; power with the true confounder undecided")
     for outcome in OUTCOMES:
         rejected = []
         for seed in range(1000, 1040):

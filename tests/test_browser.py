@@ -145,6 +145,7 @@ def test_a_demo_can_be_edited_added_to_undone_and_run_unattended(page, app):
     page.get_by_text("Change its distribution").click()
     page.get_by_text("Categories", exact=True).click()
     expect(card(page)).to_contain_text("Compared with low, high")
+    settle(page)
     page.get_by_text("An amount", exact=True).click()
     settle(page)
     pick(page, "Goes with", "age")
@@ -197,7 +198,7 @@ def test_a_failing_model_has_a_way_on_and_its_words_stay_text(page, app, server)
     assert HOSTILE in card(page).inner_text().replace("\u2060", "")
     press(page, "Accept")
     press(page, "See the results")
-    expect(page.locator(".st-key-balance")).to_contain_text("<a href=")
+    expect(page.locator(".st-key-balance")).to_contain_text("href=/leak>y</a>")
     assert not page.locator("a[*|href*=leak], a[href*=example], img[src*=leak]").count()
 
 

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
+from benchmarks.browser import free_port, listening
 from proci_engine import InputError, ModelError, ModelSpec
 from proci_engine.llm import hosted
 from proci_engine.llm.hosted import HostedModel
 from proci_engine.llm.interface import Choice, Comparison, Writing
 from proci_engine.llm.providers import LOCAL_MODEL, OPENAI_URL, choose_model, key_from_environment, request_settings
 from proci_engine.runtime.progress import Progress
-from benchmarks.browser import free_port, listening
 from tests.scripted import completion, failure
 
 CHOICE = Choice("A study.", "Does it decrease or increase?", "It tends to", ("decrease", "increase"))

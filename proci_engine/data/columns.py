@@ -61,7 +61,7 @@ def _refuse_sentinel(numbers: "pd.Series[float]") -> None:
             if rest.nunique() > 1 and (rest - end).abs().min() > (rest.max() - rest.min()) / 2:
                 raise InputError(
                     f"'{numbers.name}' has {end:.15g} in row {(numbers == end).idxmax()}, far from all its other "
-                    "values, like a code for 'missing'. List it as a missing code or, if it is real, rescale the column."
+                    "values, like a code for 'missing'. List it as a missing code; if it is real, rescale the column."
                 )
 
 

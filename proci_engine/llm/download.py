@@ -14,6 +14,8 @@ from proci_engine.runtime.progress import Progress
 # Safetensors only, since the older weight format is a pickle; and no exports for other runtimes.
 WANTED = ["*.json", "model*.safetensors", "*.model", "*.jinja", "merges.txt", "vocab.txt"]
 UNWANTED = ["*/*"]
+# Left to its default, transformers fetches and runs compiled kernels from the Hub when it sees a GPU.
+LOAD_OPTIONS = {"use_safetensors": True, "use_kernels": False}
 
 
 def model_folder(name: str, progress: Progress) -> Path:

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from proci_engine.llm.download import model_folder
+from proci_engine.llm.download import LOAD_OPTIONS, model_folder
 from proci_engine.llm.interface import Comparison
 from proci_engine.runtime.device import device
 from proci_engine.runtime.progress import Progress
@@ -17,7 +17,7 @@ class SentenceEncoder:
     def __init__(self, progress: Progress) -> None:
         folder = model_folder(ENCODER, progress)
         self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-        self._network: Any = AutoModel.from_pretrained(folder).to(device())
+        self._network: Any = AutoModel.from_pretrained(folder, **LOAD_OPTIONS).to(device())
         self._vectors: dict[str, torch.Tensor] = {}
 
     def likeness(self, request: Comparison) -> list[float]:

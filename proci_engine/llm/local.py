@@ -7,7 +7,7 @@ from typing import Any
 import torch
 import transformers
 
-from proci_engine.llm.download import model_folder
+from proci_engine.llm.download import LOAD_OPTIONS, model_folder
 from proci_engine.llm.embeddings import SentenceEncoder
 from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, LanguageModel, Reply, Request, Writing
 from proci_engine.llm.token_tree import Tokens, scorer_for
@@ -139,7 +139,7 @@ def _load(name: str, folder: str) -> tuple[Any, Any]:
     try:
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
         network: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, dtype=torch.float32 if on_cpu else "auto", use_safetensors=True
+            folder, dtype=torch.float32 if on_cpu else "auto", **LOAD_OPTIONS
         )
         network = network.to(device()).eval()
     except (OSError, ValueError, RuntimeError) as error:

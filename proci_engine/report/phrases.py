@@ -159,7 +159,8 @@ class Phrases:
         if not points:
             return (
                 "One more trait, held by half the rows, would not erase this estimate even if it multiplied the odds "
-                f"of {self.treatment} by {ODDS_RATIOS[-1]:g} and explained half or more of the outcome's remaining variation."
+                f"of {self.treatment} by {ODDS_RATIOS[-1]:g} "
+                "and explained half or more of the outcome's remaining variation."
             )
         point = next((point for point in points if point.odds_ratio >= 2), points[-1])
         if self.sample.binary:

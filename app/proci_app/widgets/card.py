@@ -35,7 +35,8 @@ def show(analysis: Analysis, imputer: ElicitedImputer, say: Phrases) -> None:
                 "Its imputed values in each arm",
             )
         st.caption(plain(f"{say.distribution(confounder)} {say.links(confounder.belief)}"))
-        strength_sliders.show(confounder, imputer.baseline, say)
+        with st.container():  # a fixed place, or a change in the number of sliders would close the editor below
+            strength_sliders.show(confounder, imputer.baseline, say)
 
         before = imputer.adjustment(analysis.accepted).estimate if analysis.accepted else imputer.baseline.measured
         after = imputer.adjustment([*analysis.accepted, confounder])
@@ -43,9 +44,10 @@ def show(analysis: Analysis, imputer: ElicitedImputer, say: Phrases) -> None:
             change = f"Accepting leaves the estimate at {say.estimate(after.estimate)}."
         else:
             change = f"Accepting moves the estimate from {say.figure(before.value)} to {say.estimate(after.estimate)}."
-        st.markdown(f"**{plain(change)}**")
-        if after.capped:
-            st.warning(plain(cap_notice(after.kept)), icon=":material/vertical_align_top:")
+        with st.container():
+            st.markdown(f"**{plain(change)}**")
+            if after.capped:
+                st.warning(plain(cap_notice(after.kept)), icon=":material/vertical_align_top:")
         _verdict(confounder.name)
         distribution_editor.show(card, imputer.baseline.sample)
 
