@@ -60,7 +60,7 @@ def test_a_constant_is_left_out_and_named():
 
 
 def test_categories_ignore_case_and_the_order_of_rows():
-    frame = FRAME.assign(site=np.array(["north", "South", "east", "NORTH "])[ROWS % 4])
+    frame = FRAME.assign(site=np.array(["Côte", "South", "east", "CO\u0302TE. "])[ROWS % 4])
     forwards, backwards = prepared(frame, also=["site"]), prepared(frame[::-1], also=["site"])
     assert len(forwards.features) == len(COVARIATES) + 3
     assert torch.allclose(forwards.x, backwards.x.flip(0))

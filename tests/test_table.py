@@ -9,7 +9,7 @@ from hypothesis import strategies as some
 
 from proci_engine import InputError, read_table
 from proci_engine.data import table as reader
-from proci_engine.data.columns import as_numbers
+from proci_engine.data.columns import as_levels, as_numbers
 from proci_engine.data.descriptions import parse_descriptions
 from proci_engine.data.table import parse_table
 
@@ -44,6 +44,8 @@ SAVED_FORMS = {
     "thousands spaces": respelled(lambda value: f"{value:,.2f}".replace(",", "\u00a0")),
     "currency": respelled(lambda value: f"${value:,.2f}" if value > 0 else f"(${-value:,.2f})"),
     "Unicode minus": TEXT.replace("-30", "\u221230").encode(),
+    "trailing minus": TEXT.replace("-30.25", "30.25-").encode(),
+    "row of dashes": TEXT.replace("exercise\n", "exercise\n-,-,-,\n").encode(),
     "missing as a word": CLEAN.to_csv(index=False, na_rep="N/A").encode(),
     "title rows": f"Survey of towns\nExported by,finance\n\n{TEXT}".encode(),
     "blank rows and spaces": TEXT.replace(",", " , ").replace("\n", "\n\n").encode(),
@@ -116,6 +118,15 @@ def test_another_column_settles_the_decimal_mark():
 def test_a_bad_file_is_refused_with_its_cause(name, content, message):
     with pytest.raises(InputError, match=message):
         parse_table(name, content)
+
+
+def test_long_serial_numbers_stay_distinct():
+    frame = pd.DataFrame({"id": 10**17 + np.arange(3), "x": 1})
+    for table in (
+        parse_table("t.csv", frame.to_csv(index=False).encode()),
+        parse_table("t.parquet", frame.to_parquet()),
+    ):
+        assert as_levels(table.frame["id"]).nunique() == 3
 
 
 def test_too_many_rows_are_refused(monkeypatch):

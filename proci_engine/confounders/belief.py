@@ -67,7 +67,7 @@ class Confounder(Record):
 
     @property
     def trait(self) -> str:
-        return self.meaning or self.name
+        return self.meaning or (self.name[0].lower() + self.name[1:] if self.name[1:].islower() else self.name)
 
     def with_strength(self, contrast: int, side: str, ends: Range) -> Self:
         strengths = list(self.belief.strengths)

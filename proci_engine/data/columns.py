@@ -1,6 +1,7 @@
 """One column's values as the study means them: numbers, categories or yes and no."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,8 @@ NO = frozenset({"0", "no", "n", "false", "f"})
 
 def level_key(value: object) -> str:
     """The same for "Yes" and "yes ", or for 1, 1.0 and "1"."""
-    text = " ".join(str(value).split()).casefold()
-    return f"{float(text) + 0.0:.15g}" if re.fullmatch(r"[+-]?\d+(\.\d*)?", text) else text
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold().removesuffix(".")
+    return f"{float(text) + 0.0:.15g}" if re.fullmatch(r"[+-]?\d{1,15}(\.\d*)?", text) else text
 
 
 def without_missing_codes(column: pd.Series, variable: Variable) -> pd.Series:

@@ -78,8 +78,10 @@ def _rows_that_are_not_data(header: pd.Series, body: pd.DataFrame) -> dict[str, 
     candidates = body[body[named.index[0]] == named.iloc[0]]
     repeats = candidates.index[candidates[named.index].eq(named).all(axis=1)]
 
-    first = sample.head(1)[numeric].stack().dropna() if len(body) > 1 else pd.Series()
-    units = list(body.index[:1]) if len(first) > 1 and not first.astype("str").str.fullmatch(_NUMBER).any() else []
+    first = body.iloc[0]
+    in_words = sample.iloc[0][numeric].count() > 1
+    no_numbers = not first[numeric].dropna().astype("str").str.fullmatch(_NUMBER).any()
+    units = [body.index[0]] if len(body) > 1 and (sample.iloc[0].isna().all() or (in_words and no_numbers)) else []
 
     footer = []
     for row in reversed(body.index[-10:]):

@@ -34,11 +34,14 @@ class Spelling:
         self._absent = self._text.str.lower().isin(MISSING_AMONG_NUMBERS)
         if not self._text.str.fullmatch(_SPELLINGS["."]).all():
             signed = self._text.str.replace("\u2212", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+            signed = signed.str.replace(r"^(\d[\d.,]*)-$", r"-\1", regex=True)
             self._bare = signed.str.replace(_DECORATION, r"\1", regex=True).str.replace(_GROUPING_SPACE, "", regex=True)
         self._fits = {mark: self._bare.str.fullmatch(pattern) for mark, pattern in _SPELLINGS.items()}
         counts = np.bincount(self._codes[self._codes >= 0], minlength=len(distinct))
         readable = counts[(self._fits["."] | self._fits[","]).to_numpy()].sum()
         self.numeric = bool(readable > NUMERIC_SHARE * counts[~self._absent.to_numpy()].sum())
+        # A float would merge serial numbers of 16 digits or more.
+        self.numeric &= not self._text.str.fullmatch(r"\d{16,}").any()
 
     def proven_mark(self) -> Mark | None:
         """The decimal mark, where some cell can be read in one way only."""
@@ -69,16 +72,18 @@ def tidy_text(column: pd.Series) -> "pd.Series[str]":
     return text.mask(text.str.lower().isin(MISSING_WORDS))
 
 
+def _fits_a_float(column: pd.Series) -> bool:
+    return pd.api.types.is_float_dtype(column) or (
+        pd.api.types.is_integer_dtype(column) and not column.abs().gt(1e15).any()
+    )
+
+
 def type_columns(frame: pd.DataFrame, points_by_custom: bool) -> pd.DataFrame:
     """Turn text columns into numbers where they are. One column's "1,5" settles another's "1,250".
 
     `points_by_custom` says that in this kind of file "1.250" is one and a quarter unless shown otherwise.
     """
-    spellings = {
-        name: Spelling(tidy_text(column))
-        for name, column in frame.items()
-        if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column)
-    }
+    spellings = {name: Spelling(tidy_text(column)) for name, column in frame.items() if not _fits_a_float(column)}
     marks = {spelling.proven_mark() for spelling in spellings.values()} - {None}
     file_mark = marks.pop() if len(marks) == 1 else None
     return pd.DataFrame(

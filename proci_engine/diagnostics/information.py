@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import torch
 
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.elicited import ElicitedImputer
+from proci_engine.confounders.imputer import IMPUTATIONS
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.cmi import Predictability
+from proci_engine.stats.learners import LEARNERS
 
 MAX_ROWS = 4_000
 ROWS_AN_ARM = 1_000
+ADDITIVE = {"splines": LEARNERS["splines"]}  # imputed confounders act additively, so one learner is enough
 
 
 @dataclass(frozen=True)
@@ -22,16 +26,20 @@ class Information:
 
 
 def information(imputer: ElicitedImputer, accepted: Sequence[Confounder]) -> list[Information]:
-    """I(U; T | X) and I(U; Y | X) in nats, for one imputation of each confounder and then for a random column."""
+    """I(U;T|X) and I(U;Y|X) in nats, averaged over imputations, for each confounder, then a random one."""
     sample, seed = imputer.baseline.sample, imputer.baseline.seed
     random = Random(seed, "information")
     rows = random.subset(len(sample), MAX_ROWS)
-    treatment, outcome = (Predictability(target[rows], sample.x[rows], seed) for target in (sample.t, sample.y))
+    treatment, outcome = (
+        Predictability(target[rows], sample.x[rows], seed, ADDITIVE) for target in (sample.t, sample.y)
+    )
     columns: list[tuple[str | None, torch.Tensor]] = [
-        *((name, values[0]) for name, values in imputer.confounders(accepted, rows).items()),
-        (None, random.normal(len(rows))),
+        *imputer.confounders(accepted, rows).items(),
+        (None, random.normal(IMPUTATIONS, len(rows))),
     ]
-    return [Information(name, treatment.gain(column), outcome.gain(column)) for name, column in columns]
+    return [
+        Information(name, fmean(map(treatment.gain, draws)), fmean(map(outcome.gain, draws))) for name, draws in columns
+    ]
 
 
 def imputed_by_arm(imputer: ElicitedImputer, confounder: Confounder) -> list[torch.Tensor]:

@@ -8,11 +8,15 @@ import torch
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.crossfit import CrossFit, cross_fit, make_folds
-from proci_engine.stats.learners import Task
+from proci_engine.stats.crossfit import FOLDS, CrossFit, cross_fit, make_folds
+from proci_engine.stats.learners import LEARNERS, Task
 
 SPLITS = 3
-ROWS_FOR_ONE_SPLIT = 20_000  # past this, the choice of split no longer shows in the estimate
+# Past this many rows the split no longer shows in the estimate, and the simpler learners, which the
+# richer ones contain, have no variance left to save.
+LARGE_ROWS = 20_000
+LARGE_FOLDS = 3
+LARGE_LEARNERS = {name: LEARNERS[name] for name in ("interactions", "boosting")}
 LEAST_RISK = 1e-4
 
 
@@ -31,10 +35,8 @@ class Nuisance:
 
 def fit_nuisance(sample: Sample, seed: int, progress: Progress) -> Nuisance:
     strata = 2 * sample.t + sample.y if sample.binary else sample.t
-    splits = [
-        make_folds(strata, sample.clusters, Random(seed, "folds", split))
-        for split in range(SPLITS if len(sample) < ROWS_FOR_ONE_SPLIT else 1)
-    ]
+    count, folds, learners = (SPLITS, FOLDS, LEARNERS) if len(sample) < LARGE_ROWS else (1, LARGE_FOLDS, LARGE_LEARNERS)
+    splits = [make_folds(strata, sample.clusters, Random(seed, "folds", split), folds) for split in range(count)]
     tasks = {
         "who gets treated": Task(sample.x, sample.t, True, torch.ones_like(sample.t, dtype=torch.bool)),
         "the outcome without treatment": Task(sample.x, sample.y, sample.binary, sample.t == 0),
@@ -43,7 +45,7 @@ def fit_nuisance(sample: Sample, seed: int, progress: Progress) -> Nuisance:
     fits: dict[str, CrossFit] = {}
     for name, task in tasks.items():
         progress.report(f"Modelling {name}", len(fits) / len(tasks))
-        fits[name] = cross_fit(task, splits, progress)
+        fits[name] = cross_fit(task, splits, progress, learners)
     propensity, *by_arm = (fit.predictions for fit in fits.values())
     bounds = (LEAST_RISK, 1 - LEAST_RISK) if sample.binary else (float(sample.y.min()), float(sample.y.max()))
     return Nuisance(

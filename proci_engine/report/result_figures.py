@@ -73,9 +73,9 @@ def information_bars(measures: Sequence[Information]) -> go.Figure:
         ("About treatment, I(U;T|X)", [each.about_treatment for each in measures], ADJUSTED),
         ("About outcome, I(U;Y|X)", [each.about_outcome for each in measures], ACCENT),
     ):
-        bars = {"orientation": "h", "texttemplate": "%{x:.3f}", "textposition": "outside", "cliponaxis": False}
+        bars = {"orientation": "h", "texttemplate": "%{x:.4f}", "textposition": "outside", "cliponaxis": False}
         figure.add_bar(x=values, name=name, marker={"color": colour}, hoverinfo="x", **bars)
-    return figure.update_layout(margin={"r": 40})
+    return figure.update_layout(margin={"r": 50})
 
 
 def tipping_curve(points: Sequence[TippingPoint], say: Phrases) -> go.Figure:

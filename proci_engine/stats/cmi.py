@@ -1,5 +1,6 @@
 """Conditional mutual information, as the gain in held-out log-likelihood from knowing one more variable."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import torch
@@ -10,7 +11,7 @@ from proci_engine.runtime.seeds import Random
 from proci_engine.stats.arguments import as_matrices
 from proci_engine.stats.crossfit import cross_fit, make_folds
 from proci_engine.stats.features import standardise
-from proci_engine.stats.learners import SMOOTH_LEARNERS, Task, loss
+from proci_engine.stats.learners import SMOOTH_LEARNERS, Learner, Task, loss
 
 MAX_DISCRETE_LEVELS = 10
 
@@ -21,14 +22,14 @@ def cmi(u: Any, v: Any, z: Any, seed: int = 0) -> float:
     if u.shape[1] > 1 or v.shape[1] > 1:
         raise InputError("u and v must each be one column. Measure several columns one at a time.")
     source, target = sorted((u[:, 0], v[:, 0]), key=lambda column: -len(column.unique()))
-    return Predictability(target, z, seed).gain(source)
+    return Predictability(target, z, seed, SMOOTH_LEARNERS).gain(source)
 
 
 class Predictability:
     """How well z predicts a target, fitted once, so that many sources can be measured against it."""
 
-    def __init__(self, target: torch.Tensor, z: torch.Tensor, seed: int) -> None:
-        self._target, self._z = target, standardise(z)
+    def __init__(self, target: torch.Tensor, z: torch.Tensor, seed: int, learners: Mapping[str, Learner]) -> None:
+        self._target, self._z, self._learners = target, standardise(z), learners
         self._levels = target.unique()
         self._folds = make_folds(target, None, Random(seed, "cmi"))
         self._baseline = self._entropy(self._z)
@@ -48,4 +49,4 @@ class Predictability:
         return sum(float(self._losses(step).sum()) for step in steps) / len(x)
 
     def _losses(self, task: Task) -> torch.Tensor:
-        return loss(task, cross_fit(task, [self._folds], Progress(), SMOOTH_LEARNERS).predictions)
+        return loss(task, cross_fit(task, [self._folds], Progress(), self._learners).predictions)

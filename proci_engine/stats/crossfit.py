@@ -22,14 +22,14 @@ class CrossFit:
     weights: dict[str, float]
 
 
-def make_folds(strata: torch.Tensor, clusters: torch.Tensor | None, random: Random) -> torch.Tensor:
+def make_folds(strata: torch.Tensor, clusters: torch.Tensor | None, random: Random, folds: int = FOLDS) -> torch.Tensor:
     """Deal rows, or whole clusters, to folds in the order of `strata`, so that each fold gets its share."""
     if clusters is not None:
         count = int(clusters.max()) + 1
         highest = strata.new_zeros(count).scatter_reduce(0, clusters, strata, "amax", include_self=False)
-        return make_folds(highest, None, random)[clusters]
+        return make_folds(highest, None, random, folds)[clusters]
     shuffled = random.permutation(len(strata))
-    return shuffled[strata[shuffled].argsort(stable=True)].argsort() % FOLDS
+    return shuffled[strata[shuffled].argsort(stable=True)].argsort() % folds
 
 
 def cross_fit(

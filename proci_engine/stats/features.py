@@ -6,6 +6,8 @@ import torch
 
 from proci_engine.runtime.seeds import Random
 
+ROWS_FOR_KNOTS = 10_000
+
 
 def standardise(x: torch.Tensor) -> torch.Tensor:
     """Columns with mean 0 and unit variance. A constant column becomes zeros."""
@@ -20,7 +22,7 @@ def splines(x: torch.Tensor, knots: int) -> torch.Tensor:
     levels = torch.linspace(0.02, 0.98, knots, dtype=x.dtype, device=x.device)
     bases = [x[:, :0]]
     for column in x.T:
-        at = column.sort().values[(levels * (len(x) - 1)).long()].unique()
+        at = column[:: 1 + len(x) // ROWS_FOR_KNOTS].quantile(levels, interpolation="lower").unique()
         if len(at) > 2:
             cubes = (column[:, None] - at).clamp(min=0) ** 3
             slopes = (cubes[:, :-1] - cubes[:, -1:]) / (at[-1] - at[:-1])

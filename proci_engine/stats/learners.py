@@ -15,6 +15,7 @@ PENALTIES = (3000.0, 300.0, 30.0, 3.0)
 MAX_PRODUCT_COLUMNS = 12
 MAX_SPLINE_COLUMNS = 50
 MIN_BOOSTING_ROWS = 200
+LARGE_TASK_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,9 @@ def _penalised(task: Task, folds: torch.Tensor, curves: bool, pairs: bool) -> to
     if pairs:
         extras.append(standardise(products(relevant(MAX_PRODUCT_COLUMNS))))
     design = with_intercept(torch.cat([x, *extras], 1))
-    grid = x.new_tensor(PENALTIES) / (10 if task.binary else 1)
+    grid = x.new_tensor(PENALTIES[::3] if task.usable.sum() > LARGE_TASK_ROWS else PENALTIES) / (
+        10 if task.binary else 1
+    )
     penalties = grid[:, None].repeat(1, design.shape[1])
     if curves:
         penalties[:, : x.shape[1] + 1] = grid[-1]  # shrink towards the linear fit, not towards nothing
@@ -64,7 +67,7 @@ def _boosted(task: Task, folds: torch.Tensor) -> torch.Tensor:
 
     x, y, usable, fold_of = (to_numpy(values) for values in (task.x, task.y, task.usable, folds))
     predictions = np.empty(len(y))
-    large = usable.sum() > 10_000
+    large = usable.sum() > LARGE_TASK_ROWS
     for fold in np.unique(fold_of):
         held, train = fold_of == fold, usable & (fold_of != fold)
         if train.sum() < MIN_BOOSTING_ROWS or (y[train] != np.median(y[train])).sum() < 10:

@@ -16,7 +16,7 @@ say = Phrases(imputer.baseline.sample)
 
 with urgent():
     result = conclude(analysis, imputer, [], Progress())
-    st.subheader(plain(say.answer(result.measured, result.adjusted)), anchor=False)
+    st.markdown(f"#### {plain(say.answer(result.measured, result.adjusted))}", anchors=False)
     if analysis.undecided or (analysis.wants_proposals and not analysis.paused):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge("Provisional: the review is not finished", icon=":material/pending:", color="orange")
