@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 import threading
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from proci_engine.analysis.examples import EXAMPLES, open_example
 from proci_engine.analysis.fitted import FittedStudies
 from proci_engine.analysis.jobs import Jobs
 from proci_engine.analysis.record import Analysis
+from proci_engine.analysis.result import conclude
 from proci_engine.analysis.store import Store
 from proci_engine.data.table import table_from_frame
 from proci_engine.llm.providers import LOCAL_MODEL
@@ -40,6 +43,18 @@ def test_an_analysis_reopens_whole(store, saved):
     assert (changed.accepted, changed.cards[0].original, changed.revision) == ([edited], confounder(1, 1), 1)
     pd.testing.assert_frame_equal(Store().table(saved.id).frame, TABLE.frame)
     assert changed.undo("u").undecided == [edited]
+
+
+def test_an_analysis_saved_in_format_one_opens_whole(tmp_path):
+    store = Store(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "old"))
+    [analysis] = store.recent(5)
+    assert [(each.name, accepted) for each, accepted in analysis.decided] == [("Trait", True), ("Amount", False)]
+    assert (analysis.accepted[0].belief.strengths[0].outcome.high, analysis.decisions[1].reason) == (2, "not relevant")
+    assert analysis.undecided[0].belief.distribution.levels == ("x", "y", "z")
+    assert (analysis.study.variable("a").missing_codes, len(analysis.replies), analysis.seed) == (("-99",), 2, 3)
+    result = conclude(analysis, FittedStudies(store).get(analysis, Progress()), [], Progress())
+    assert (len(result.baseline.sample), result.measured.estimand) == (80, "att")
+    assert result.adjusted.value < result.measured.value
 
 
 def test_a_stale_write_is_refused_but_a_new_card_voids_no_click(store, saved):

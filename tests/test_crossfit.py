@@ -10,7 +10,7 @@ from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import cross_fit, make_folds
 from proci_engine.stats.intervals import mixture_interval
 from proci_engine.stats.learners import Task
-from proci_engine.stats.ridge import ridge_path, with_intercept
+from proci_engine.stats.ridge import ridge, with_intercept
 
 
 @pytest.mark.parametrize("binary", [False, True])
@@ -20,22 +20,28 @@ def test_each_fold_equals_scikit_learn_on_its_own_rows(binary):
     y = x @ [2, -1, 0, 0, 1, 0] + random.logistic(size=400)
     y = (y > 1).astype(float) if binary else y
     train = np.arange(400)[:, None] % 4 != np.arange(4)
-    found = ridge_path(
-        with_intercept(to_tensor(x)), to_tensor(y), to_tensor(train).bool(), to_tensor([[1e-9] + [2] * 6]), binary
+    found = ridge(
+        with_intercept(to_tensor(x)),
+        to_tensor(y),
+        to_tensor(train).bool(),
+        to_tensor([[1e-9] * 4] + [[2] * 4] * 6),
+        binary,
     )
     for fold in range(4):
         model = (LogisticRegression(C=0.5, tol=1e-10) if binary else Ridge(2)).fit(x[train[:, fold]], y[train[:, fold]])
-        assert to_numpy(found[0, :, fold]) == pytest.approx(np.append(model.intercept_, model.coef_), abs=0.005)
+        assert to_numpy(found.coefficients[:, fold]) == pytest.approx(
+            np.append(model.intercept_, model.coef_), abs=0.005
+        )
 
 
 def fitted(signal):
-    x = Random(0).normal(2000, 4)
+    x = Random(0).normal(2000, 20)
     y = signal(x) + Random(1).normal(2000)
     task = Task(x, y, False, torch.ones_like(y, dtype=torch.bool))
     return x, y, cross_fit(task, [make_folds(0 * y, None, Random(2))], Progress())
 
 
-def test_curves_and_interactions_are_learnt():
+def test_curves_and_interactions_are_learnt_among_idle_columns():
     def signal(x):
         return 2 * x[:, 0].sin() + x[:, 1] * x[:, 2]
 

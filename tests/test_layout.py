@@ -19,6 +19,16 @@ def test_a_folder_imports_only_those_above_it_and_never_the_app():
         assert not re.search(r"(import|from) (streamlit|proci_app)", source), path
 
 
+def test_the_python_example_in_the_docs_runs(monkeypatch):
+    root = Path(__file__).parent.parent
+    monkeypatch.chdir(root)
+    names = {}
+    exec(
+        re.search(r"```python\n(.*?)```", (root / "docs/reference.md").read_text(encoding="utf-8"), re.DOTALL)[1], names
+    )
+    assert names["result"].adjusted.value > names["result"].measured.value
+
+
 def test_public_names_exist_and_load_lazily():
     assert all(callable(getattr(proci_engine, name)) for name in proci_engine.__all__)
     script = "import sys, proci_engine, proci_app.command; assert not {'torch', 'pandas'} & set(sys.modules)"

@@ -1,6 +1,7 @@
 """Bases that let a linear fit follow curves and interactions."""
 
 import math
+from statistics import NormalDist
 
 import torch
 
@@ -18,9 +19,15 @@ def standardise(x: torch.Tensor) -> torch.Tensor:
 
 
 def splines(x: torch.Tensor, knots: int) -> torch.Tensor:
+    return torch.cat([x[:, :0], *spline_blocks(x, knots)], 1)
+
+
+def spline_blocks(x: torch.Tensor, knots: int) -> list[torch.Tensor]:
     """The curved part of a natural cubic spline for each column that takes more than two values."""
-    levels = torch.linspace(0.02, 0.98, knots, dtype=x.dtype, device=x.device)
-    bases = [x[:, :0]]
+    # Knots reach far into the tails: a misfit there touches few rows, but often the most confounded ones.
+    reach = NormalDist().inv_cdf(1 - min(max(5 / len(x), 0.001), 0.05))
+    levels = torch.special.ndtr(torch.linspace(-reach, reach, knots, dtype=x.dtype, device=x.device))
+    bases = []
     for column in x.T:
         at = column[:: 1 + len(x) // ROWS_FOR_KNOTS].quantile(levels, interpolation="lower").unique()
         if len(at) > 2:
@@ -30,7 +37,7 @@ def splines(x: torch.Tensor, knots: int) -> torch.Tensor:
             # Truncated cubics are nearly collinear, so a ridge penalty would treat them as one.
             together = torch.cat([torch.ones_like(column)[:, None], column[:, None], curves], 1)
             bases.append(torch.linalg.qr(together).Q[:, 2:] * math.sqrt(len(x)))
-    return torch.cat(bases, 1)
+    return bases
 
 
 def products(x: torch.Tensor) -> torch.Tensor:
