@@ -89,8 +89,9 @@ def pick(page: Any, label: str, *options: str) -> None:
         field.click()
         field.fill(option)
         page.get_by_role("option", name=option, exact=True).click()
-        page.keyboard.press("Escape")
         settle(page)
+        if page.get_by_role("option").count():  # a list for several choices stays open
+            page.keyboard.press("Escape")
 
 
 def type_into(page: Any, label: str, text: str) -> None:

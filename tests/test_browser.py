@@ -81,6 +81,9 @@ def test_from_upload_to_results_through_a_refresh_and_a_restart(page, server, tm
         press(page, "Use these descriptions")
         page.get_by_text("More settings").click()
         type_into(page, "Proposals to prepare", "3")
+        pick(page, "Cluster", "b")
+        expect(page.get_by_text("two roles, cluster and covariate")).to_be_visible()
+        pick(page, "Cluster", "None: rows are independent")
         page.reload()
         expect(page.get_by_label("Introduction")).to_have_value(re.compile("Adults at one clinic"))
         expect(metric(page, "Raw gap")).to_contain_text("units")
@@ -138,9 +141,11 @@ def test_a_demo_can_be_edited_added_to_undone_and_run_unattended(page, app):
     page.get_by_label("Name", exact=True).fill("Car ownership")
     press(page, "Add the card")
     expect(card(page)).to_contain_text("Accepting leaves the estimate")
-    for thumb, times in ((1, "1.1"), (3, "1.1"), (1, "1.2")):
+    for thumb in (0, 0, 2, 2, 2):  # each low end, from below no effect up to it
+        sentences = card(page).get_by_test_id("stSlider").nth(thumb // 2).locator("label p").first
+        before = sentences.inner_text()
         card(page).get_by_role("slider").nth(thumb).press("ArrowRight")
-        expect(card(page)).to_contain_text(f"{'programme' if thumb == 1 else '1978'} (1 to {times} times)")
+        expect(sentences).not_to_have_text(before)
         settle(page)
     page.get_by_text("Change its distribution").click()
     page.get_by_text("Categories", exact=True).click()
@@ -191,10 +196,16 @@ def test_a_failing_model_has_a_way_on_and_its_words_stay_text(page, app, server)
     page.reload()
     expect(page.get_by_text("Stopped after 0 of 5")).to_be_visible()
     assert server.requests[-1][0]["authorization"] == "Bearer sk-typed"
-    server.delay = 0
+    server.delay = 0.1
     press(page, "Resume")
+    press(page, "Add my own")
+    page.get_by_label("Name", exact=True).fill("Half typed")
     expect(card(page)).to_contain_text("<a href=/leak>y</a>")
     expect(page.get_by_text("KCIT p-value", exact=True)).to_be_visible()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Half typed")  # through five cards' arrival
+    page.get_by_role("dialog").get_by_role("button", name="Close").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    settle(page)
     assert HOSTILE in card(page).inner_text().replace("\u2060", "")
     press(page, "Accept")
     press(page, "See the results")

@@ -67,6 +67,15 @@ def test_intervals_cover():
     assert sum(each.low < 1 < each.high for each in estimates) >= 53  # 52 or fewer has a chance of 1% at 95%
 
 
+@pytest.mark.parametrize("amounts", [False, True])
+def test_a_small_arm_without_events_proves_nothing(amounts):
+    random = np.random.default_rng(0)
+    frame = simulate("linear", 1000, 0).frame.assign(t=np.arange(1000) < 40)
+    frame["y"] = (~frame["t"] & (random.random(1000) < 0.02)) * (random.gamma(4, 250, 1000) if amounts else 1)
+    found = run(frame, STUDY, rounds=0).measured
+    assert found.value < 0 < found.high
+
+
 def test_copying_rows_into_clusters_adds_no_certainty():
     frame = simulate("linear", 300, 5, pull=0).frame.assign(person=np.arange(300))
     once = run(frame, STUDY, rounds=0).measured

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -66,6 +67,15 @@ def test_categories_ignore_case_and_the_order_of_rows():
     assert torch.allclose(forwards.x, backwards.x.flip(0))
 
 
+@pytest.mark.parametrize("spell", [lambda dates: dates, lambda dates: dates.strftime("%Y-%m-%d")])
+def test_dates_count_as_time_and_not_as_categories(spell):
+    days = ROWS % 90
+    as_dates = prepared(
+        FRAME.assign(when=spell(pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"))), also=["when"]
+    )
+    assert torch.allclose(as_dates.x, prepared(FRAME.assign(when=days), also=["when"]).x)
+
+
 def test_filters_keep_the_matching_rows():
     sample = prepared(filters=(Filter(column="u", values=("0",)), Filter(column="a", at_least=-1, at_most=1.5)))
     assert len(sample) == ((FRAME["u"] == 0) & FRAME["a"].between(-1, 1.5)).sum()
@@ -80,6 +90,9 @@ def test_filters_keep_the_matching_rows():
         (FRAME["y"] * 2.2, "copy of the outcome"),
         (FRAME["a"].astype(object).mask(ROWS == 6, "refused"), "has 'refused' in row 7"),
         (FRAME["a"].mask(ROWS == 6, -99), "has -99 in row 7, far from all"),
+        (FRAME["a"].mask(ROWS == 6, 998).mask(ROWS == 7, 999), "has 998 in row 7"),
+        ([f"{1 + row % 12:02}/03/2020" for row in ROWS], "year-month-day"),
+        ([f"ward {row % 100}" for row in ROWS], "fewer than 5 rows share"),
         (FRAME["a"].mask(ROWS == 6, np.inf), "has 'inf' in row 7"),
     ],
 )
@@ -102,8 +115,9 @@ def test_a_later_measurement_is_flagged():
     [
         (FRAME.assign(t=ROWS < 2), {}, "2 treated and 298 comparison"),
         (FRAME.assign(y=ROWS < 2), {}, "all but 2 rows"),
+        (FRAME.assign(y=FRAME["t"]), {}, "copy of the treatment"),
         (FRAME, {"outcome": "Y"}, "Did you mean 'y'"),
-        (FRAME, {"outcome": "a"}, "both the outcome and a covariate"),
+        (FRAME, {"outcome": "a"}, "two roles, outcome and covariate"),
         (FRAME, {"covariates": ()}, "at least one covariate"),
         (FRAME, {"cluster": "u"}, "2 clusters"),
     ],

@@ -36,7 +36,10 @@ def run(
     """Accept your own `confounders`, then up to `rounds` of the model's. With `rounds=0` no model is loaded."""
     if not 0 <= rounds <= MAX_PROPOSALS:
         raise InputError(f"There cannot be {rounds} rounds. Choose from 0 to {MAX_PROPOSALS}.")
-    names, progress = estimator_names(list(estimators)), progress or Progress()
+    names, progress = (
+        estimator_names([estimators] if isinstance(estimators, str) else list(estimators)),
+        progress or Progress(),
+    )
     if not isinstance(data, Table):
         data = table_from_frame(data) if isinstance(data, pd.DataFrame) else read_table(data)
     study = study.described(data.labels)

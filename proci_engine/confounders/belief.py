@@ -87,11 +87,12 @@ class Confounder(Record):
         return self.model_copy(update={"belief": Belief(**{**dict(self.belief), **changes})})
 
 
-def blank_confounder(name: str, meaning: str, explanation: str) -> Confounder:
-    """A yes/no confounder with no strength, for the analyst to fill in."""
+def blank_confounder(name: str, meaning: str, explanation: str, outcome_spread: float) -> Confounder:
+    """A yes/no confounder centred on no effect. Its ranges have some width, so that either end can be dragged."""
     if not name.strip():
         raise InputError("The confounder has no name. Give it one.")
-    nothing = Strength(treatment=Range.exactly(0), outcome=Range.exactly(0))
+    slight, effect = math.log(1.25), float(f"{0.1 * outcome_spread:.2g}")
+    nothing = Strength(treatment=Range.between(-slight, slight), outcome=Range.between(-effect, effect))
     belief = Belief(distribution=Bernoulli(), strengths=(nothing,))
     return Confounder(
         name=" ".join(name.split()), meaning=meaning.strip(), explanation=explanation.strip(), belief=belief

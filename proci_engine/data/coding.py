@@ -32,7 +32,10 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
     levels, name = as_levels(column), str(column.name)
     known = distinct_levels(levels)
     if len(known) < 2:
-        raise InputError(f"The treatment '{name}' never varies. Choose a column with treated and comparison rows.")
+        raise InputError(
+            f"The treatment '{name}' never varies, once blanks and marks such as '-' are taken as missing. "
+            "Give the comparison rows a value such as 0 or 'no'."
+        )
     if len(known) > MAX_OFFERED_VALUES:
         raise InputError(
             f"The treatment '{name}' has {len(known):,} different values. Choose a column that says treated or not."

@@ -12,6 +12,8 @@ from proci_engine.runtime.errors import InputError
 
 YES = frozenset({"1", "yes", "y", "true", "t"})
 NO = frozenset({"0", "no", "n", "false", "f"})
+_MISSING_CODE = re.compile(r"-[789]|-?([789])\1*[6-9]")
+_DATE = r"\d{4}-\d\d($|-\d\d)|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}($|[ T])|[A-Za-z]{3,9} \d{1,2}, \d{4}"
 
 
 def level_key(value: object) -> str:
@@ -29,7 +31,7 @@ def without_missing_codes(column: pd.Series, variable: Variable) -> pd.Series:
 
 def guess_kind(column: pd.Series) -> Kind:
     """A stray word leaves a column numeric, so that it is refused rather than split into many categories."""
-    if pd.api.types.is_numeric_dtype(column):
+    if pd.api.types.is_numeric_dtype(column) or _is_dates(column):
         return "number"
     distinct = pd.Series(column.dropna().unique(), dtype="str")
     readable = pd.to_numeric(distinct.str.removesuffix(AMBIGUOUS), errors="coerce").notna()
@@ -37,6 +39,8 @@ def guess_kind(column: pd.Series) -> Kind:
 
 
 def as_numbers(column: pd.Series) -> "pd.Series[float]":
+    if _is_dates(column):
+        return _as_years(column)
     numbers = pd.to_numeric(column, errors="coerce").astype("float64")
     unreadable = column[column.notna() & ~np.isfinite(numbers)]
     if unreadable.empty:
@@ -55,15 +59,33 @@ def as_numbers(column: pd.Series) -> "pd.Series[float]":
 
 
 def _refuse_sentinel(numbers: "pd.Series[float]") -> None:
-    """A run of nines, farther from all other values than they are from each other, is nearly always "missing"."""
-    for end in (numbers.min(), numbers.max()):
-        if re.fullmatch(r"-9+|9{2,}", f"{end:.15g}"):
-            rest = numbers[numbers != end]
-            if rest.nunique() > 1 and (rest - end).abs().min() > (rest.max() - rest.min()) / 2:
-                raise InputError(
-                    f"'{numbers.name}' has {end:.15g} in row {(numbers == end).idxmax()}, far from all its other "
-                    "values, like a code for 'missing'. List it as a missing code; if it is real, rescale the column."
-                )
+    """A value such as -99 or 998, far beyond all the others, is nearly always a code for "missing"."""
+    distinct = np.sort(numbers.dropna().unique())
+    codes = [value for value in {*distinct[:4], *distinct[-4:]} if _MISSING_CODE.fullmatch(f"{value:.15g}")]
+    rest = distinct[~np.isin(distinct, codes)]
+    for code in sorted(codes) if len(rest) > 1 else ():
+        if max(rest[0] - code, code - rest[-1]) > (rest[-1] - rest[0]) / 2:
+            raise InputError(
+                f"'{numbers.name}' has {code:.15g} in row {(numbers == code).idxmax()}, far from all its other values, "
+                "like a code for 'missing'. List it as a missing code; if it is real, rescale the column."
+            )
+
+
+def _is_dates(column: pd.Series) -> bool:
+    return (
+        not pd.api.types.is_numeric_dtype(column) and column.dropna().head(200).str.match(_DATE).mean() > NUMERIC_SHARE
+    )
+
+
+def _as_years(column: pd.Series) -> "pd.Series[float]":
+    dates = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
+    unreadable = column[column.notna() & dates.isna()]
+    if not unreadable.empty:
+        raise InputError(
+            f"'{column.name}' has the date '{unreadable.iloc[0][:40]}' in row {unreadable.index[0]}. "
+            "Write dates as year-month-day, such as 2024-03-01, so that day and month cannot be confused."
+        )
+    return 1970 + (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=365.25)
 
 
 def as_levels(column: pd.Series) -> "pd.Series[str]":

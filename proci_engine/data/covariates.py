@@ -13,6 +13,7 @@ from proci_engine.runtime.errors import InputError
 MAX_LEVELS = 200
 MAX_FEATURES = 1_000
 RARE_LEVEL_ROWS = 5
+MOST_POOLED = 0.2
 MISSING_LEVEL = "(missing)"
 RARE_LEVEL = "(rare values)"
 
@@ -56,8 +57,13 @@ def _encoded_levels(levels: "pd.Series[str]") -> list[str]:
     count = levels.nunique()
     if count > MAX_LEVELS or count > max(20, levels.count() / 2):
         raise InputError(
-            f"'{levels.name}' has {count:,} different values, like an identifier, a date or free text. "
+            f"'{levels.name}' has {count:,} different values, like an identifier or free text. "
             f"Leave it out of the covariates, or group it into at most {MAX_LEVELS} categories."
         )
     common = _common_levels(levels)
+    if (pooled := 1 - levels.isin(common).sum() / max(levels.count(), 1)) > MOST_POOLED and count > 1:
+        raise InputError(
+            f"{pooled:.0%} of the rows have a value of '{levels.name}' that fewer than {RARE_LEVEL_ROWS} rows share, "
+            "so it cannot be adjusted for. Group it into fewer categories, or leave it out."
+        )
     return common[1:] if count == len(common) == 2 else common

@@ -79,7 +79,7 @@ def _columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
     roles: dict[str, str] = {}
     for name, role in study.roles():
         if name in roles:
-            raise InputError(f"'{name}' is both the {roles[name]} and a {role}. Give it one role.")
+            raise InputError(f"'{name}' has two roles, {roles[name]} and {role}. Give it one.")
         roles[name] = role
     names = list(dict.fromkeys([*roles, *(rule.column for rule in study.filters)]))
     for name in names:
@@ -111,6 +111,8 @@ def _refuse_too_little(study: Study, t: NDArray[np.float64], y: NDArray[np.float
             f"There are {treated:,} treated and {controls:,} comparison rows with an outcome, and each arm needs "
             f"at least {MIN_ARM_ROWS}. Check the treatment's coding, or bring more rows."
         )
+    if all(np.ptp(y[t == arm]) == 0 for arm in (0, 1)) and np.ptp(y) > 0:
+        raise InputError(f"The outcome '{study.outcome}' is a copy of the treatment. Choose another column.")
     unusual = int((y != np.median(y)).sum())
     if unusual < MIN_EVENTS:
         raise InputError(
@@ -142,7 +144,7 @@ def _encode_covariates(
         if len(features) > MAX_FEATURES:
             raise InputError(f"The covariates and their categories number over {MAX_FEATURES:,}. Choose fewer.")
     if gaps:
-        warnings.append(f"Rows with gaps in {listing(gaps)} were kept, with the gap as a fact of its own.")
+        warnings.append(f"Rows with gaps in {listing(gaps)} were kept. Any confounding by the unknown values remains.")
     if not features:
         raise InputError("None of the covariates varies. Choose at least one that does.")
     return features
@@ -158,6 +160,6 @@ def _cluster_codes(column: pd.Series, t: NDArray[np.float64], warnings: list[str
             f"'{column.name}' has {count} clusters, and one arm appears in only {fewest}. An interval needs "
             f"{MIN_CLUSTERS}, with each arm in {MIN_CLUSTERS // 2}. Use the column as a covariate instead."
         )
-    if count < 30:
-        warnings.append(f"With only {count} clusters the interval is rough.")
+    rough = ", so few that it is rough" if count < 30 else ""
+    warnings.append(f"The interval counts the {count:,} clusters of '{column.name}' as its units{rough}.")
     return to_tensor(codes).long()

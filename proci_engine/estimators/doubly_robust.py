@@ -7,7 +7,7 @@ import torch
 from proci_engine.data.sample import Sample
 from proci_engine.estimators.estimate import Estimate, Population
 from proci_engine.estimators.nuisance import Nuisance, weight_floor
-from proci_engine.stats.intervals import margin
+from proci_engine.stats.intervals import margin, unseen_variance
 
 
 def arm_weights(sample: Sample, nuisance: Nuisance, population: Population) -> torch.Tensor:
@@ -34,7 +34,8 @@ def doubly_robust(
     modelled, correction = target @ nuisance.outcomes, (weights * residuals).sum(0)
     influence = target[:, None] * (nuisance.outcomes - modelled) + weights * (residuals - correction)
     means = modelled + correction
-    value, half_width = float(means[1] - means[0]), margin(influence[:, 1] - influence[:, 0], sample.clusters)
+    value = float(means[1] - means[0])
+    half_width = margin(influence[:, 1] - influence[:, 0], sample.clusters, unseen_variance(residuals, weights))
     return Estimate(
         value,
         population,

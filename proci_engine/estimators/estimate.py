@@ -1,6 +1,6 @@
 """What every estimator returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import torch
@@ -13,7 +13,7 @@ class Population:
     """Whose effect is estimated."""
 
     estimand: Estimand
-    rows: torch.Tensor  # a mask over the sample
+    rows: torch.Tensor = field(repr=False)  # a mask over the sample
     description: str
     warnings: tuple[str, ...] = ()
 
@@ -25,7 +25,7 @@ class Estimate:
     uncertainty: Literal["interval", "seed spread", "none"] = "none"
     low: float | None = None
     high: float | None = None
-    row_effects: torch.Tensor | None = None
+    row_effects: torch.Tensor | None = field(default=None, repr=False)
     risks: tuple[float, float] | None = None  # of a binary outcome, without and with treatment
     note: str = ""
 

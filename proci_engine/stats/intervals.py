@@ -5,14 +5,26 @@ from scipy.special import ndtri, stdtrit
 
 LEVEL = 0.95
 UPPER = (1 + LEVEL) / 2
+UNSEEN_OUTCOMES = 2
 
 
-def margin(influence: torch.Tensor, clusters: torch.Tensor | None) -> float:
+def margin(influence: torch.Tensor, clusters: torch.Tensor | None, extra_variance: float) -> float:
     """Half the interval's width, for an estimate whose error is the sum of `influence`."""
     if clusters is not None:
         influence = influence.new_zeros(int(clusters.max()) + 1).index_add(0, clusters, influence)
     units = max(int((influence != 0).sum()), 2)
-    return float(stdtrit(units - 1, UPPER) * (influence.square().sum() * units / (units - 1)).sqrt())
+    return float(stdtrit(units - 1, UPPER) * (influence.square().sum() * units / (units - 1) + extra_variance).sqrt())
+
+
+def unseen_variance(residuals: torch.Tensor, weights: torch.Tensor) -> float:
+    """What two more large outcomes in each arm would add, in the spirit of Agresti and Coull.
+
+    An arm in which a rare event happens not to occur looks certain, and is not. The term vanishes as arms grow.
+    `weights` is rows by arm, and sums to one in each.
+    """
+    squares = residuals[weights > 0].square()
+    large_square = squares.square().sum() / squares.sum().clamp(min=1e-300)
+    return float(UNSEEN_OUTCOMES * large_square * weights.square().sum(0).square().sum())
 
 
 def mixture_interval(centres: torch.Tensor, half_width: float) -> tuple[float, float]:

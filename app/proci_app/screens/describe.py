@@ -50,9 +50,8 @@ with st.container(horizontal_alignment="center"), st.container(width=1000):
     if analysis.started:
         st.info("The review depends on this description, so it is fixed. To change it, work on a copy.")
         if st.button("Make a copy to change", icon=":material/content_copy:"):
-            copy = Analysis(
-                title=f"{analysis.title} (copy)", study=analysis.study, model=analysis.model, seed=analysis.seed
-            )
+            kept = {field: getattr(analysis, field) for field in ("study", "model", "seed", "shortlist")}
+            copy = Analysis(title=f"{analysis.title} (copy)", **kept)
             session.go_to("describe", session.services().store.create(copy, table))
     st.caption(plain(" ".join([f"{len(table.frame):,} rows and {table.frame.shape[1]:,} columns.", *table.notes])))
     st.dataframe(table.frame.head(PREVIEW_ROWS), height=180, alt="The first rows of the table")

@@ -11,13 +11,12 @@ from proci_engine.report.phrases import Phrases
 from proci_engine.runtime.progress import urgent
 
 
-def actions(analysis: Analysis) -> None:
+def actions(analysis: Analysis, outcome_spread: float) -> None:
     finished = not analysis.undecided and not analysis.wants_proposals
     with st.container(horizontal=True):
         if st.button("See the results", type="primary" if finished else "secondary", icon=":material/insights:"):
             session.go_to("results", analysis)
-        if st.button("Add my own", icon=":material/add:"):
-            own_confounder.ask()
+        own_confounder.button(outcome_spread)
         st.button(
             "Ask for more",
             on_click=session.save,
@@ -41,6 +40,9 @@ with st.container():
 say = Phrases(imputer.baseline.sample)
 
 st.markdown(f"#### {plain(f'What else could link {say.treatment} and {say.outcome}?')}", anchors=False)
+if analysis.study.estimand:  # a choice that the data cannot support must not look settled here
+    for warning in imputer.baseline.population.warnings:
+        st.warning(plain(warning), icon=":material/warning:")
 left, right = st.columns([3, 2], gap="medium")
 with urgent():
     with right:
@@ -57,5 +59,5 @@ with urgent():
                 st.info("The next card is on its way. On a CPU, the local model takes about a minute for each.")
         with st.container():
             job_status.show(analysis)
-        actions(analysis)
+        actions(analysis, imputer.baseline.unexplained_spread)
         live_panel.decisions(analysis)

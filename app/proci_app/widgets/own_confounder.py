@@ -8,19 +8,31 @@ from proci_engine.confounders.belief import blank_confounder
 from proci_engine.runtime.errors import InputError
 
 
-@st.dialog("Add my own confounder")
-def ask() -> None:
+def button(outcome_spread: float) -> None:
+    # The dialog's state is kept, because a card arriving in the background would otherwise close it mid-sentence.
+    st.button("Add my own", icon=":material/add:", on_click=_set_open, args=(True,))
+    if st.session_state.get("adding own"):
+        _ask(outcome_spread)
+
+
+def _set_open(is_open: bool = False) -> None:
+    st.session_state["adding own"] = is_open
+
+
+@st.dialog("Add my own confounder", on_dismiss=_set_open)
+def _ask(outcome_spread: float) -> None:
     with st.form("own", border=False):
         name = st.text_input("Name", max_chars=80, placeholder="Car ownership")
         meaning = st.text_input("It concerns those with…", max_chars=80, placeholder="a car")
         explanation = st.text_area("Why it matters (optional)", max_chars=500, height=80)
-        st.caption("It becomes the next card, with no effect until you set its strengths.")
+        st.caption("It becomes the next card, centred on no effect until you set its strengths.")
         if st.form_submit_button("Add the card", type="primary"):
             try:
-                confounder = blank_confounder(name, meaning, explanation)
+                confounder = blank_confounder(name, meaning, explanation, outcome_spread)
                 # A new card overwrites nothing, so it need not be checked for staleness.
                 session.services().store.update(st.session_state["analysis"], lambda latest: latest.add(confounder))
             except InputError as error:
                 st.error(plain(str(error)))
             else:
+                _set_open(False)
                 st.rerun()

@@ -21,7 +21,7 @@ def _saved(analysis: Analysis, field: str, *variant: object) -> dict[str, Any]:
 
     def change(latest: Analysis) -> Analysis:
         fields = {**dict(latest.study), field: st.session_state[key], **dict.fromkeys(DEPENDENT.get(field, ()))}
-        taken = (fields["treatment"], fields["outcome"], fields["cluster"])
+        taken = (fields["treatment"], fields["outcome"])
         fields["covariates"] = [name for name in fields["covariates"] if name not in taken]
         return latest.but(study=Study(**fields))
 
@@ -59,7 +59,7 @@ def question(analysis: Analysis, table: Table) -> None:
 
 def covariates(analysis: Analysis, table: Table) -> None:
     study = analysis.study
-    taken = (study.treatment, study.outcome, study.cluster)
+    taken = (study.treatment, study.outcome)
     st.multiselect(
         "Covariates",
         [name for name in table.frame.columns if name not in taken],
@@ -89,7 +89,15 @@ def settings(analysis: Analysis, table: Table) -> None:
         with left:
             index = list(ESTIMANDS).index(analysis.study.estimand)
             st.radio("Whose effect", list(ESTIMANDS), index, ESTIMANDS.get, **_saved(analysis, "estimand"))
-            _select(analysis, "Cluster", "cluster", list(table.frame.columns), placeholder="None: rows are independent")
+            clusters = [None, *table.frame.columns]
+            st.selectbox(
+                "Cluster",
+                clusters,
+                clusters.index(analysis.study.cluster),
+                lambda column: column or "None: rows are independent",
+                placeholder="None: rows are independent",
+                **_saved(analysis, "cluster"),
+            )
         with right:
             number("Proposals to prepare", "shortlist", 0, MAX_PROPOSALS)
             number("Seed", "seed", 0, 2**31)
