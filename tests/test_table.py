@@ -129,9 +129,12 @@ def test_long_serial_numbers_stay_distinct():
         assert as_levels(table.frame["id"]).nunique() == 3
 
 
-def test_too_many_rows_are_refused(monkeypatch):
-    monkeypatch.setattr(reader, "MAX_ROWS", 5)
-    with pytest.raises(InputError, match="6 rows, and the limit is 5"):
+@pytest.mark.parametrize(
+    ("limit", "message"), [("MAX_ROWS", "6 rows"), ("MAX_COLUMNS", "4 columns"), ("MAX_CELLS", "24 cells")]
+)
+def test_too_large_a_table_is_refused(monkeypatch, limit, message):
+    monkeypatch.setattr(reader, limit, 3)
+    with pytest.raises(InputError, match=f"{message}, and the limit is 3"):
         parse_table("t.csv", TEXT.encode())
 
 

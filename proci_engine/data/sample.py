@@ -13,7 +13,7 @@ from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, fi
 from proci_engine.data.covariates import MAX_FEATURES, Feature, encode_covariate
 from proci_engine.data.screening import is_identifier, refuse_copies, refuse_giveaway, seems_later
 from proci_engine.data.study import Filter, Study
-from proci_engine.data.table import Table
+from proci_engine.data.table import MAX_CELLS, Table
 from proci_engine.runtime.device import to_tensor
 from proci_engine.runtime.errors import InputError
 
@@ -141,8 +141,8 @@ def _encode_covariates(
         if column.isna().any():
             gaps.append(f"'{name}' ({column.isna().sum():,})")
         features |= encoded
-        if len(features) > MAX_FEATURES:
-            raise InputError(f"The covariates and their categories number over {MAX_FEATURES:,}. Choose fewer.")
+        if len(features) > (most := min(MAX_FEATURES, MAX_CELLS // len(frame))):
+            raise InputError(f"The covariates and their categories number over {most:,}, the limit here. Choose fewer.")
     if gaps:
         warnings.append(f"Rows with gaps in {listing(gaps)} were kept. Any confounding by the unknown values remains.")
     if not features:

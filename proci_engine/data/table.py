@@ -17,6 +17,7 @@ MAX_MEGABYTES = 1_000
 MAX_UNPACKED_MEGABYTES = 4_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 2_000
+MAX_CELLS = 80_000_000
 SNIFFED_LINES = 200
 
 
@@ -68,6 +69,7 @@ def _refuse_past(size: int, limit: int, unit: str) -> None:
 def _refuse_large(rows: int, columns: int) -> None:
     _refuse_past(rows, MAX_ROWS, "rows")
     _refuse_past(columns, MAX_COLUMNS, "columns")
+    _refuse_past(rows * columns, MAX_CELLS, "cells")
 
 
 def _read_text(content: bytes) -> Table:

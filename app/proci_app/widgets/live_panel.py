@@ -13,14 +13,14 @@ from proci_engine.report.review_figures import estimate_by_round, p_value_by_rou
 
 def show(analysis: Analysis, rounds: list[Round], say: Phrases) -> None:
     first, now = rounds[0], rounds[-1]
+    which = "Adjusted" if analysis.accepted else "Its"
     with st.container(border=True, key="estimate", gap="xsmall"):
         with st.container(horizontal=True):
             if analysis.accepted:
                 st.metric("With accepted confounders", plain(say.amount(now.estimate.value)))
             st.metric("From measured covariates", plain(say.amount(first.estimate.value)))
-        st.caption(
-            plain(f"Effect on {say.outcome}, for {now.estimate.population.description}; {say.interval(now.estimate)}.")
-        )
+        whose = f"Effect on {say.outcome}, for {now.estimate.population.description}."
+        st.caption(plain(f"{whose} {which} {say.interval(now.estimate)}."))
         chart(estimate_by_round(rounds, len(analysis.cards), say), "estimates", "The estimate after each decision")
 
     with st.container(border=True, key="test", gap="xsmall"):
