@@ -8,7 +8,7 @@ from proci_engine.confounders.anchors import Anchor, Anchors
 from proci_engine.confounders.answers import Answer, ask, direction_of, range_of, signed, significant
 from proci_engine.confounders.belief import Belief, Confounder, Link, Strength
 from proci_engine.confounders.distributions import MAX_CATEGORIES, Bernoulli, Categorical, Distribution, Normal
-from proci_engine.confounders.naming import words
+from proci_engine.confounders.naming import MAX_NAME_WORDS, words
 from proci_engine.confounders.prompts import Contrast, Question, Target
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.covariates import Feature
@@ -101,7 +101,7 @@ class Interview:
             for level in re.split(r"[;,]| (?:and|or) (?=[^,]*$)", reply)
         )
         levels = tuple(dict.fromkeys(filter(None, named)))[:MAX_CATEGORIES]
-        if len(levels) < 3 or max(len(level.split()) for level in levels) > 4:
+        if len(levels) < 3 or max(len(level.split()) for level in levels) > MAX_NAME_WORDS:
             return None
         [commonest] = self._ask(prompts.commonest(self.context, name.lower(), levels))
         # Being the most common says little about by how much, so the shares stay near even.

@@ -111,6 +111,8 @@ class LocalModel(LanguageModel):
         ends = {self._tokenizer.eos_token_id, *self._tokenizer.all_special_ids}
         while written:
             logits = self._scorer.next_logits([prompts[row] + tokens for row, tokens in written.items()])
+            if not any(written.values()):
+                logits[:, self._tokens(":")[-1]] = -torch.inf  # it would open a list on the lines below
             for row, row_logits in zip(list(written), logits, strict=True):
                 token = _pick(row_logits, requests[row].temperature, randoms[row])
                 written[row] += (token,)

@@ -55,8 +55,6 @@ with urgent():
                 st.success(
                     "Nothing is waiting for a decision. See the results, or keep looking.", icon=":material/done_all:"
                 )
-            elif not analysis.paused:
-                st.info("The next card is on its way. On a CPU, the local model takes about a minute for each.")
         with st.container():
             job_status.show(analysis)
         actions(analysis, imputer.baseline.unexplained_spread)

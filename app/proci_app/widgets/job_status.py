@@ -19,6 +19,8 @@ def show(analysis: Analysis) -> None:
         st.button("Try again", on_click=_resume, args=(analysis.id,), type="primary", icon=":material/refresh:")
     elif job:
         _running(job, len(analysis.cards))
+        if not analysis.undecided and analysis.model.base_url is None:
+            st.info("The next card is on its way. On a CPU, the local model takes about a minute for each.")
     elif analysis.wants_proposals:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Stopped after {analysis.proposed} of {analysis.shortlist} proposals.")
