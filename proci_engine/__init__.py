@@ -11,7 +11,8 @@ _PUBLIC = {
     "stats.kcit": ["kcit"],
     "stats.cmi": ["cmi"],
     "confounders.ranges": ["Range"],
-    "confounders.distributions": ["Normal", "Bernoulli", "Categorical"],
+    "confounders.distributions": ["Normal", "Bernoulli", "Categorical", "Ordinal", "LogNormal", "Poisson", "Beta"],
+    "confounders.rows.topics": ["RowSettings"],
     "confounders.belief": ["Confounder", "Belief", "Strength", "Link"],
     "analysis.unattended": ["run"],
 }

@@ -7,14 +7,15 @@ import proci_engine
 
 ENGINE = Path(proci_engine.__file__).parent
 LAYERS = ["runtime", "data", "llm", "stats", "estimators", "confounders", "diagnostics", "analysis", "report"]
+LAYERS += ["experiments"]
 
 
 def test_a_folder_imports_only_those_above_it_and_never_the_app():
     assert {path.parent.name for path in ENGINE.glob("*/*.py")} == set(LAYERS)
-    for path in ENGINE.glob("*/*.py"):
+    for path in ENGINE.glob("*/**/*.py"):
         source = path.read_text(encoding="utf-8")
         assert set(re.findall(r"from proci_engine\.(\w+)", source)) <= set(
-            LAYERS[: LAYERS.index(path.parent.name) + 1]
+            LAYERS[: LAYERS.index(path.relative_to(ENGINE).parts[0]) + 1]
         ), path
         assert not re.search(r"(import|from) (streamlit|proci_app)", source), path
 

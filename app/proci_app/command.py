@@ -6,36 +6,74 @@ from collections.abc import Sequence
 
 from proci_engine.runtime.errors import ProciError
 
+# Spelled out here because their registries import torch.
+ESTIMATORS = "s-learner, matching, dr-learner, tarnet, cfr-wass, cfr-mmd, escfr"
+EXPERIMENTS = "jobs, twins, ihdp, information, removal, ablation, temperature, counterfactuals, recovery"
+
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="proci", description="Open the ProCI app, or run an analysis unattended.")
     parser.add_argument("--port", type=int, help="the port to listen on (default: 8501, or the next free one)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
-    run = parser.add_subparsers(dest="command").add_parser(
-        "run", help="analyse a table unattended", description="Analyse a table, accepting every proposal."
-    )
-    add = run.add_argument
+    commands = parser.add_subparsers(dest="command")
+    _run_options(commands.add_parser("run", help="analyse a table unattended", description="Analyse a table unattended."))
+    _experiment_options(commands.add_parser("experiment", help="run one of the ProCI paper's experiments"))
+    return parser
+
+
+def _listed(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _run_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("file", metavar="FILE", help="a CSV, Excel, Parquet or Stata file")
     add("--treatment", required=True, metavar="COL", help="the column that says who was treated")
     add("--outcome", required=True, metavar="COL", help="a column of numbers, or one with two values")
-    add("--covariates", required=True, metavar="A,B|all", help="columns measured before treatment")
+    add("--covariates", required=True, type=_listed, metavar="A,B|all", help="columns measured before treatment")
     add("--treated", metavar="VALUE", help="the treated value, unless the column is 0/1, yes/no or true/false")
     add("--control", metavar="VALUE", help="the comparison value, if there are more than two")
     add("--event", metavar="VALUE", help="which value of a two-valued outcome to count, unless it is 1, yes or true")
-    add("--categorical", default="", metavar="A,B", help="covariates whose numbers are codes, not amounts")
-    add("--missing", default="", metavar="A,B", help="values that mean 'missing' in any column, as in --missing=-99")
+    add("--categorical", default="", type=_listed, metavar="A,B", help="covariates whose numbers are codes, not amounts")
+    add("--missing", default="", type=_listed, metavar="A,B", help="values that mean 'missing' in any column, as in --missing=-99")
     add("--estimand", choices=("ate", "att"), help="everyone, or the treated (default: ate, if overlap supports it)")
     add("--cluster", metavar="COL", help="rows that share this column's value are not independent")
     add("--introduction", default="", metavar="TEXT", help="who the rows are, where and when; the model reads this")
     add("--descriptions", metavar="FILE", help="a UTF-8 text file with lines of 'column: meaning'")
-    add("--rounds", type=int, default=5, metavar="N", help="proposals to accept (default: 5); 0 loads no model")
-    add("--method", choices=("elicited",), default="elicited", help="how confounders are imputed")
-    add("--estimators", default="", metavar="A,B|all", help="s-learner, matching or all, beside the headline")
+    add("--method", choices=("elicited", "rows"), default="elicited", help="ask about each confounder, or each row")
+    add("--json", action="store_true", help="print one JSON object")
+    _shared_options(parser, "to fit beside the headline")
+
+
+def _experiment_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help=EXPERIMENTS)
+    add("--data", required=True, metavar="FOLDER", help="holds jobs/, twins/ and ihdp/; see docs/experiments.md")
+    add("--out", default="experiments", metavar="FOLDER", help="for the tables and the figure (default: experiments)")
+    add("--repeats", type=int, default=5, metavar="N", help="random splits (default: 5)")
+    add("--model-runs", type=int, metavar="N", help="runs of the model that the repeats share (default: one each)")
+    _shared_options(parser, "to fit in place of the experiment's own")
+
+
+def _shared_options(parser: argparse.ArgumentParser, estimators_are: str) -> None:
+    add = parser.add_argument
+    add("--rounds", type=int, default=5, metavar="N", help="the most proposals to accept (default: 5); 0 loads no model")
+    add("--estimators", default="", type=_listed, metavar="A,B|all", help=f"{estimators_are}: {ESTIMATORS}")
+    add("--grid", choices=("quick", "paper"), default="quick", help="the settings that the networks choose among")
     add("--model", metavar="NAME", help="a Hub name, a folder, or a server's model name")
     add("--base-url", metavar="URL", help="an OpenAI-compatible server; its key is read from PROCI_API_KEY")
     add("--seed", type=int, default=0, metavar="N", help="fixes every random choice (default: 0)")
-    add("--json", action="store_true", help="print one JSON object")
-    return parser
+    add = parser.add_argument_group("the rows method").add_argument
+    add("--send-rows", action="store_true", help="agree that rows may go to a server on another machine")
+    add("--row-budget", type=int, metavar="N", help="rows asked for each question (default: 120 local, 1000 on a server)")
+    add("--row-columns", type=int, metavar="N", help="covariates shown in a row (default: 8 local, 50 on a server)")
+    add("--temperature", type=float, metavar="T", help="of the names and of each row's answer (default: 0.7)")
+    add("--counterfactual-model", metavar="NAME", help="another model for the counterfactuals and their check")
+    add(
+        "--counterfactual-base-url",
+        metavar="URL",
+        help="its server (default: --base-url); its key is read from PROCI_COUNTERFACTUAL_API_KEY",
+    )
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,6 +83,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from proci_app.run_command import run_command
 
             run_command(arguments)
+        elif arguments.command == "experiment":
+            from proci_app.experiment_command import experiment_command
+
+            experiment_command(arguments)
         else:
             from proci_app.server import serve
 

@@ -1,8 +1,6 @@
 """`proci run`: from arguments to a study, and from a result to standard output."""
 
 import json
-import os
-import sys
 from argparse import Namespace
 from pathlib import Path
 
@@ -11,7 +9,6 @@ from proci_engine.data.study import Study, Variable
 from proci_engine.data.table import Table, read_table
 from proci_engine.llm.providers import choose_model
 from proci_engine.runtime.errors import InputError
-from proci_engine.runtime.progress import Progress
 
 
 def run_command(arguments: Namespace) -> None:
@@ -20,38 +17,40 @@ def run_command(arguments: Namespace) -> None:
     study = _study(arguments, table)
 
     # Imported late, so that a bad file is reported before torch has loaded.
+    from proci_app.model_options import api_keys, row_settings, show, to_standard_error
     from proci_engine.analysis.unattended import run
     from proci_engine.report.summary import as_json, as_text
 
+    api_key, counterfactual_api_key = api_keys(arguments)
     result = run(
         table,
         study,
         rounds=arguments.rounds,
+        method=arguments.method,
+        rows=row_settings(arguments),
+        send_rows=arguments.send_rows,
         model=model,
-        api_key=os.environ.get("PROCI_API_KEY") if arguments.base_url else None,
-        estimators=_split(arguments.estimators),
+        api_key=api_key,
+        counterfactual_api_key=counterfactual_api_key,
+        estimators=arguments.estimators,
+        grid=arguments.grid,
         seed=arguments.seed,
-        progress=Progress(lambda message: print(message, file=sys.stderr, flush=True)),
+        progress=to_standard_error(),
     )
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    print(json.dumps(as_json(result), indent=2, allow_nan=False) if arguments.json else as_text(result))
-
-
-def _split(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",") if name.strip()]
+    show(json.dumps(as_json(result), indent=2, allow_nan=False) if arguments.json else as_text(result))
 
 
 def _study(arguments: Namespace, table: Table) -> Study:
     columns = list(table.frame.columns)
-    covariates = _split(arguments.covariates)
+    covariates = arguments.covariates
     if covariates == ["all"]:
         covariates = [
             name for name in columns if name not in (arguments.treatment, arguments.outcome, arguments.cluster)
         ]
-    categorical = _split(arguments.categorical)
+    categorical = arguments.categorical
     if strays := [name for name in categorical if name not in covariates]:
         raise InputError(f"'{strays[0]}' is in --categorical but not among the covariates. Check its spelling.")
-    missing = tuple(_split(arguments.missing))
+    missing = tuple(arguments.missing)
     study = Study(
         introduction=arguments.introduction,
         treatment=arguments.treatment,

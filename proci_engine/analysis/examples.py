@@ -3,37 +3,52 @@
 Record them again with `python -m proci_engine.analysis.examples`.
 """
 
+import itertools
 import json
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from proci_engine.analysis.fitted import FittedStudies
-from proci_engine.analysis.growth import next_proposal
-from proci_engine.analysis.record import Analysis
+from proci_engine.analysis.fitted import FittedStudies, new_imputer, up_to_date
+from proci_engine.analysis.growth import ask_rows, finish, next_proposal
+from proci_engine.analysis.record import SHORTLIST, Analysis, Method
 from proci_engine.analysis.store import Store
-from proci_engine.analysis.unattended import run
+from proci_engine.confounders.baseline import fit_baseline
+from proci_engine.confounders.rows.imputer import RowImputer
+from proci_engine.confounders.rows.topics import RowAnswers, Topic
+from proci_engine.data.sample import prepare
 from proci_engine.data.study import Record, Study
 from proci_engine.data.table import read_table
 from proci_engine.llm.cache import CachedModel
 from proci_engine.llm.interface import LanguageModel, Reply
+from proci_engine.llm.loading import open_model
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.paths import bundled
 from proci_engine.runtime.progress import Progress
 
-EXAMPLES = ("jobs", "nhefs")
+EXAMPLES = ("jobs", "jobs-rows", "nhefs")
 
 
 class Example(Record):
     title: str
     question: str
     credit: str
+    table: str
     study: Study
+    method: Method = "elicited"
+    shortlist: int = SHORTLIST
+
+    def analysis(self, model: ModelSpec) -> Analysis:
+        return Analysis(
+            title=self.title, study=self.study, method=self.method, shortlist=self.shortlist, model=model, started=True
+        )
 
 
 class Recording(Record):
     model: ModelSpec
     replies: dict[str, Reply]
+    row_answers: dict[str, RowAnswers] = {}
 
 
 class EndOfRecordingError(Exception):
@@ -45,15 +60,17 @@ def example_file(name: str, suffix: str) -> Path:
 
 
 def describe_example(name: str) -> Example:
-    return Example.model_validate_json(example_file(name, ".json").read_bytes())
+    """An example that names another's table takes from it whatever it does not say itself."""
+    own = json.loads(example_file(name, ".json").read_bytes())
+    return Example.model_validate(dict(describe_example(own["table"])) | own if "table" in own else own | {"table": name})
 
 
 def open_example(name: str, store: Store, fitted: FittedStudies, progress: Progress) -> Analysis:
     """A new analysis whose cards are rebuilt from the recorded replies. Its statistics are computed afresh."""
     example = describe_example(name)
     recording = Recording.model_validate_json(example_file(name, ".replies.json").read_bytes())
-    analysis = Analysis(title=example.title, study=example.study, model=recording.model, started=True)
-    analysis = store.create(analysis, read_table(example_file(name, ".csv")))
+    analysis = example.analysis(recording.model).but(row_answers=recording.row_answers)
+    analysis = store.create(analysis, read_table(example_file(example.table, ".csv")))
     baseline = fitted.get(analysis, progress).baseline
     model = CachedModel(recording.model.identity, _no_live_model, recording.replies)
     with suppress(EndOfRecordingError):  # the background job takes over from there
@@ -67,10 +84,23 @@ def _no_live_model(progress: Progress) -> LanguageModel:
 
 
 def record(name: str, model: ModelSpec, progress: Progress) -> None:
-    result = run(example_file(name, ".csv"), describe_example(name).study, model=model, progress=progress)
-    replies = ",\n".join(f"{json.dumps(key)}: {json.dumps(reply)}" for key, reply in result.analysis.replies.items())
-    content = f'{{"model": {model.model_dump_json()}, "replies": {{\n{replies}\n}}}}\n'
-    example_file(name, ".replies.json").write_text(content, encoding="utf-8")
+    example, models = describe_example(name), cache(open_model)
+    analysis = example.analysis(model)
+    sample = prepare(read_table(example_file(example.table, ".csv")), example.study)
+    imputer = new_imputer(analysis, fit_baseline(sample, analysis.seed, progress))
+    analysis = finish(analysis, imputer, models, progress)
+    # Counterfactuals for every set of cards, so that no order of decisions needs the live model.
+    for count in range(1, len(analysis.cards) + 1):
+        for accepted in itertools.combinations(analysis.undecided, count):
+            if isinstance(imputer := up_to_date(imputer, analysis), RowImputer):
+                topic = Topic.counterfactuals(accepted, model.identity)
+                analysis = ask_rows(analysis, imputer, topic, models, progress)(analysis)
+    recording = Recording(model=model, replies=analysis.replies, row_answers=analysis.row_answers)
+    parts = (
+        f'"{part}": {{\n' + ",\n".join(f"{json.dumps(key)}: {json.dumps(each)}" for key, each in entries.items()) + "\n}"
+        for part, entries in recording.model_dump().items()
+    )
+    example_file(name, ".replies.json").write_text(f"{{{', '.join(parts)}}}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -6,18 +6,33 @@ from dataclasses import dataclass, field
 
 from proci_engine.analysis.record import Analysis
 from proci_engine.analysis.store import Store
-from proci_engine.confounders.baseline import fit_baseline
+from proci_engine.confounders.baseline import Baseline, fit_baseline
 from proci_engine.confounders.elicited import ElicitedImputer
+from proci_engine.confounders.rows.imputer import RowImputer
+from proci_engine.confounders.rows.records import Records
 from proci_engine.data.sample import prepare
 from proci_engine.runtime.progress import Progress
 
+AnyImputer = ElicitedImputer | RowImputer
 KEPT_IN_MEMORY = 8
+
+
+def new_imputer(analysis: Analysis, baseline: Baseline) -> AnyImputer:
+    if analysis.method == "rows":
+        return up_to_date(RowImputer(baseline, Records(baseline.sample, baseline.seed)), analysis)
+    return ElicitedImputer(baseline)
+
+
+def up_to_date(imputer: AnyImputer, analysis: Analysis) -> AnyImputer:
+    if isinstance(imputer, RowImputer):
+        return imputer.given(analysis.row_answers, analysis.judge.identity)
+    return imputer
 
 
 @dataclass
 class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
-    imputer: ElicitedImputer | None = None
+    imputer: AnyImputer | None = None
 
 
 class FittedStudies:
@@ -26,8 +41,8 @@ class FittedStudies:
         self._slots: OrderedDict[str, _Slot] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, analysis: Analysis, progress: Progress) -> ElicitedImputer:
-        key = analysis.model_dump_json(include={"id", "study", "seed"})
+    def get(self, analysis: Analysis, progress: Progress) -> AnyImputer:
+        key = analysis.model_dump_json(include={"id", "study", "seed", "method"})
         with self._lock:
             slot = self._slots.setdefault(key, _Slot())
             self._slots.move_to_end(key)
@@ -36,5 +51,5 @@ class FittedStudies:
         with slot.lock:
             if slot.imputer is None:
                 sample = prepare(self._store.table(analysis.id), analysis.study)
-                slot.imputer = ElicitedImputer(fit_baseline(sample, analysis.seed, progress))
-            return slot.imputer
+                slot.imputer = new_imputer(analysis, fit_baseline(sample, analysis.seed, progress))
+            return up_to_date(slot.imputer, analysis)

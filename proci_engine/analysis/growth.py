@@ -1,24 +1,71 @@
-"""Adding the model's next proposal to an analysis. The app, the command and Python all go through here."""
+"""An analysis's next step that needs a model or nobody. The app, the command and Python all go through here."""
 
 from collections.abc import Callable
 
+from proci_engine.analysis.fitted import AnyImputer, up_to_date
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.naming import History
 from proci_engine.confounders.proposals import propose
+from proci_engine.confounders.rows.imputer import RowImputer
+from proci_engine.confounders.rows.topics import Topic
 from proci_engine.llm.cache import CachedModel
+from proci_engine.llm.providers import ModelSpec
+from proci_engine.runtime.errors import ConsentError
 from proci_engine.runtime.progress import Progress
 
+Change = Callable[[Analysis], Analysis]  # it applies to the latest version, which may have moved on
+Models = Callable[[ModelSpec], CachedModel]
+COLLAPSED = "the model gave nearly every row the same answer"
 
-def next_proposal(
-    analysis: Analysis, baseline: Baseline, model: CachedModel, progress: Progress
-) -> Callable[[Analysis], Analysis]:
-    """Ask the model, and return the change to make. It applies to the latest version, which may have moved on."""
+
+def next_step(analysis: Analysis, imputer: AnyImputer, models: Models, progress: Progress) -> Change:
+    imputer = up_to_date(imputer, analysis)
+    if isinstance(imputer, RowImputer):
+        if topics := analysis.open_topics:
+            return ask_rows(analysis, imputer, topics[0], models, progress)
+        if analysis.unattended and (change := _decide_unattended(analysis, imputer)):
+            return lambda latest: change(latest) if _same_point(latest, analysis) else latest
+    return next_proposal(analysis, imputer.baseline, models(analysis.model), progress)
+
+
+def finish(analysis: Analysis, imputer: AnyImputer, models: Models, progress: Progress) -> Analysis:
+    while analysis.wants_work:
+        analysis = next_step(analysis, imputer, models, progress)(analysis)
+    return analysis
+
+
+def ask_rows(analysis: Analysis, imputer: RowImputer, topic: Topic, models: Models, progress: Progress) -> Change:
+    """The only way by which a row reaches a model."""
+    if servers := analysis.unapproved_servers:
+        raise ConsentError(f"Rows of the table would go to {' and '.join(servers)}. Agree to that first.")
+    spec = analysis.judge if topic.judge else analysis.model
+    answers = {topic.key: imputer.ask(topic, models(spec), spec, analysis.row_settings, progress)}
+    return lambda latest: latest.but(row_answers=answers | latest.row_answers)
+
+
+def _same_point(one: Analysis, other: Analysis) -> bool:
+    return (one.unattended, one.decisions, one.undecided[:1]) == (other.unattended, other.decisions, other.undecided[:1])
+
+
+def _decide_unattended(analysis: Analysis, imputer: RowImputer) -> Change | None:
+    """None if the next thing needed is a proposal. A p-value that is in doubt never ends the run."""
+    waiting = analysis.undecided[0] if analysis.undecided else None
+    own = waiting is not None and analysis.card(waiting.name).model is None
+    if (imputer.test(analysis.accepted).passed and not own) or not (waiting or analysis.wants_proposals):
+        return lambda latest: latest.but(unattended=False, shortlist=latest.proposed)
+    if waiting is None:
+        return None
+    useless = imputer.extended(Topic.values(waiting)).collapsed
+    return lambda latest: latest.decide(waiting.name, not useless, COLLAPSED if useless else "", unattended=True)
+
+
+def next_proposal(analysis: Analysis, baseline: Baseline, model: CachedModel, progress: Progress) -> Change:
     rejected = [(decision.name, decision.reason) for decision in analysis.decisions if not decision.accepted]
     listed = [card.original.name for card in analysis.cards if card.original.name not in dict(rejected)]
-    confounder, offered = propose(
-        model, baseline, History(listed, rejected, analysis.offered, analysis.dry_spells), progress
-    )
+    history = History(listed, rejected, analysis.offered, analysis.dry_spells)
+    rows = analysis.row_settings if analysis.method == "rows" else None
+    confounder, offered = propose(model, baseline, history, progress, rows)
 
     def change(latest: Analysis) -> Analysis:
         latest = latest.but(replies=latest.replies | model.replies)

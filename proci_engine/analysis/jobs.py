@@ -1,13 +1,17 @@
-"""Growing shortlists in the background, with one worker for each model server and one for this machine."""
+"""Growing shortlists and asking rows in the background, with one worker for each model server and one for this machine."""
 
 import logging
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from proci_engine.analysis.fitted import FittedStudies
-from proci_engine.analysis.growth import next_proposal
+from proci_engine.analysis.growth import next_step
 from proci_engine.analysis.record import Analysis
 from proci_engine.analysis.store import Store
+from proci_engine.confounders.rows.imputer import RowImputer
+from proci_engine.confounders.rows.topics import Topic
 from proci_engine.llm.loading import open_model
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.errors import CancelledError, ProciError
@@ -17,12 +21,21 @@ from proci_engine.runtime.progress import Progress
 @dataclass
 class Job:
     analysis_id: str
-    model: ModelSpec
-    api_key: str | None = field(repr=False)
+    models: tuple[ModelSpec, ModelSpec]  # for proposals, and for counterfactuals
+    api_keys: dict[str | None, str] = field(repr=False)  # by address
     cards_waiting: int
+    saved: datetime  # when it last changed the analysis
+    topic: Topic | None = None
     progress: Progress = field(default_factory=Progress)
     error: str | None = None
     finished: threading.Event = field(default_factory=threading.Event)
+
+    def overtaken(self, analysis: Analysis) -> bool:
+        """Whether a click has made another topic more urgent. A local model can switch and lose only a few rows."""
+        topic, wanted = self.topic, analysis.open_topics
+        if topic is None or self.models[bool(topic.judge)].base_url or topic.key in analysis.row_answers:
+            return False
+        return not wanted or wanted[0].key != topic.key
 
 
 class Jobs:
@@ -32,16 +45,20 @@ class Jobs:
         self._queues: dict[str | None, list[Job]] = {}
         self._lock = threading.Lock()
 
-    def ensure(self, analysis: Analysis, api_key: str | None = None) -> Job | None:
+    def ensure(self, analysis: Analysis, api_keys: Mapping[str | None, str] | None = None) -> Job | None:
         """The job that is growing this list or failed to, started if one is due."""
         with self._lock:
             job = self._jobs.get(analysis.id)
-            if job and (job.error or not job.finished.is_set()):
+            if job and not job.error and job.overtaken(analysis):
+                job.progress.cancel()
+                del self._jobs[analysis.id]
+            elif job and (job.error or not job.finished.is_set()):
                 job.cards_waiting = len(analysis.undecided)
                 return job
-            if analysis.paused or not analysis.wants_proposals:
+            if analysis.paused or not analysis.wants_work or analysis.unapproved_servers:
                 return None
-            job = self._jobs[analysis.id] = Job(analysis.id, analysis.model, api_key, len(analysis.undecided))
+            models, keys = (analysis.model, analysis.judge), dict(api_keys or {})
+            job = self._jobs[analysis.id] = Job(analysis.id, models, keys, len(analysis.undecided), analysis.saved)
             job.progress.message = "Waiting for the model"
             server = analysis.model.base_url
             if server not in self._queues:
@@ -67,25 +84,38 @@ class Jobs:
             if not self._step(job):
                 with self._lock:
                     queue.remove(job)
-                    job.api_key = None
+                    job.api_keys, job.topic = {}, None
                     job.finished.set()
 
     def _step(self, job: Job) -> bool:
-        """Add one card, and say whether more are wanted."""
+        """Add one card or one topic's answers, and say whether more is wanted."""
         try:
             job.progress.check()
             analysis = self._store.load(job.analysis_id)
-            if analysis.wants_proposals and not analysis.paused and analysis.model == job.model:
-                baseline = self._fitted.get(analysis, job.progress).baseline
-                model = open_model(job.model, job.api_key, analysis.replies)
-                analysis = self._store.update(analysis.id, next_proposal(analysis, baseline, model, job.progress))
-                job.cards_waiting = len(analysis.undecided)
-                return analysis.wants_proposals
+            if analysis.wants_work and not analysis.paused and (analysis.model, analysis.judge) == job.models:
+                job.topic = next(iter(analysis.open_topics), None)
+                change = next_step(
+                    analysis,
+                    self._fitted.get(analysis, job.progress),
+                    lambda spec: open_model(spec, job.api_keys.get(spec.base_url), analysis.replies),
+                    job.progress,
+                )
+                job.topic = None
+                latest = self._store.update(analysis.id, change)
+                self._prepare(latest, job.progress)
+                job.cards_waiting, job.saved = len(latest.undecided), latest.saved
+                return latest.wants_work
         except CancelledError:
             pass
         except ProciError as error:
             job.error = str(error)
         except Exception as error:  # the worker must outlive any one job
-            logging.getLogger(__name__).exception("A proposal failed")
-            job.error = f"The proposal failed ({type(error).__name__}; details are in the terminal). Try again."
+            logging.getLogger(__name__).exception("A step failed")
+            job.error = f"The step failed ({type(error).__name__}; details are in the terminal). Try again."
         return False
+
+    def _prepare(self, analysis: Analysis, progress: Progress) -> None:
+        """Refit for the card in view now, so that the page need not make the analyst wait for it."""
+        imputer = self._fitted.get(analysis, progress)
+        if isinstance(imputer, RowImputer) and analysis.undecided and imputer.knows(analysis.undecided[0]):
+            imputer.refit([*analysis.accepted, analysis.undecided[0]], progress)

@@ -7,12 +7,15 @@ from typing import Any, Literal, Self
 from pydantic import Field
 
 from proci_engine.confounders.belief import Confounder
+from proci_engine.confounders.rows.topics import RowAnswers, RowSettings, Topic
 from proci_engine.data.study import Record, Study
 from proci_engine.llm.interface import Reply
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.errors import InputError
 
-FORMAT_VERSION = 1
+Method = Literal["elicited", "rows"]
+
+FORMAT_VERSION = 2
 SHORTLIST = 5
 MAX_PROPOSALS = 30
 
@@ -37,7 +40,7 @@ class Decision(Record):
 class Analysis(Record):
     format: int = FORMAT_VERSION
     kind: Literal["proci"] = "proci"
-    method: Literal["elicited"] = "elicited"
+    method: Method = "elicited"
     id: str = Field(default_factory=lambda: secrets.token_hex(8))
     revision: int = 0
     saved: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -56,6 +59,9 @@ class Analysis(Record):
     cards: tuple[Card, ...] = ()
     decisions: tuple[Decision, ...] = ()
     replies: dict[str, Reply] = Field(default_factory=dict)
+    row_settings: RowSettings = RowSettings()
+    row_servers: tuple[str, ...] = ()  # the addresses to which the analyst has agreed to send rows
+    row_answers: dict[str, RowAnswers] = Field(default_factory=dict)  # by topic key
 
     def but(self, **changes: Any) -> Self:
         return type(self)(**{**dict(self), **changes})
@@ -86,6 +92,33 @@ class Analysis(Record):
     def wants_proposals(self) -> bool:
         return self.started and self.proposed < self.shortlist
 
+    @property
+    def judge(self) -> ModelSpec:
+        """The model that gives counterfactuals."""
+        return self.row_settings.counterfactual_model or self.model
+
+    @property
+    def unapproved_servers(self) -> list[str]:
+        servers = dict.fromkeys((self.model.base_url, self.judge.base_url) if self.method == "rows" else ())
+        return [server for server in servers if server and server not in self.row_servers]
+
+    def allow_rows(self) -> Self:
+        return self.but(row_servers=(*self.row_servers, *self.unapproved_servers))
+
+    @property
+    def open_topics(self) -> list[Topic]:
+        """What the rows have yet to be asked, most urgent first: the card in view, the test, then the cards to come."""
+        if self.method != "rows" or not self.started or not (self.cards or self.unattended):
+            return []
+        judge, accepted, waiting = self.judge.identity, self.accepted, list(map(Topic.values, self.undecided))
+        tests = [Topic.counterfactuals(accepted[:count], judge) for count in range(len(accepted), -1, -1)]
+        topics = [*map(Topic.values, accepted), *waiting[:1], Topic.check(judge), *tests]
+        return [topic for topic in topics + ([] if self.unattended else waiting[1:]) if topic.key not in self.row_answers]
+
+    @property
+    def wants_work(self) -> bool:
+        return self.wants_proposals or self.unattended or bool(self.open_topics)
+
     def lists(self, name: str) -> bool:
         return any(card.original.name.casefold() == name.casefold() for card in self.cards)
 
@@ -106,6 +139,8 @@ class Analysis(Record):
     def decide(self, name: str, accepted: bool, reason: str = "", unattended: bool = False) -> Self:
         if name not in (confounder.name for confounder in self.undecided):
             raise InputError(f"'{name}' is already decided. Undo that decision first.")
+        if accepted and self.method == "rows" and Topic.values(self.card(name).confounder).key not in self.row_answers:
+            raise InputError(f"The model has not yet answered about '{name}' for each row. Wait for it, then accept.")
         decision = Decision(name=name, accepted=accepted, reason=" ".join(reason.split()), unattended=unattended)
         # Names sampled before a rejection did not hear its reason.
         return self.but(decisions=(*self.decisions, decision), offered=self.offered if accepted else ())
@@ -119,7 +154,12 @@ class Analysis(Record):
         return self.but(shortlist=self.shortlist + 1, paused=False, out_of_ideas=False)
 
     def run_unattended(self) -> Self:
-        """Accept all that is waiting, and whatever else arrives until the list is complete."""
+        """Accept all that is waiting, and whatever else arrives until the list is complete.
+
+        The rows method instead takes one card at a time, until its test passes.
+        """
+        if self.method == "rows":
+            return self.but(unattended=self.wants_proposals or bool(self.undecided), paused=False)
         analysis = self.but(unattended=self.wants_proposals, paused=False)
         for confounder in self.undecided:
             analysis = analysis.decide(confounder.name, accepted=True, unattended=True)

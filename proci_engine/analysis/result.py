@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from proci_engine.analysis.cautions import cautions
+from proci_engine.analysis.fitted import AnyImputer, up_to_date
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.adjustment import worst_case
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
-from proci_engine.confounders.bias import VARIANCE_CAP
 from proci_engine.confounders.comparison import Comparison, compare_estimators
-from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.confounders.review import Round, rounds
+from proci_engine.confounders.rows.check import ImputerCheck
+from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.estimators.estimate import Estimate
+from proci_engine.estimators.grids import GRIDS, Grid
 from proci_engine.estimators.registry import HEADLINE
 from proci_engine.runtime.progress import Progress
 
@@ -19,11 +22,30 @@ from proci_engine.runtime.progress import Progress
 @dataclass(frozen=True)
 class Result:
     analysis: Analysis
-    baseline: Baseline
+    imputer: AnyImputer
     rounds: list[Round]
     estimators: dict[str, Comparison]
     worst_case: tuple[float, float] | None
-    warnings: tuple[str, ...]
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.imputer.baseline
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        notes = [each.measured.note for each in self.estimators.values() if each.measured.note]
+        ours = cautions(self.analysis, self.imputer)
+        return (*self.baseline.sample.warnings, *self.baseline.population.warnings, *notes, *ours)
+
+    @property
+    def check(self) -> ImputerCheck | None:
+        return self.imputer.check() if isinstance(self.imputer, RowImputer) else None
+
+    @property
+    def answer(self) -> Estimate:
+        """The estimate to lead with. Rows imputed by a model that failed its check do not replace the measured one."""
+        discredited = self.check and not self.check.passed and self.analysis.judge == self.analysis.model
+        return self.measured if discredited else self.adjusted or self.measured
 
     @property
     def measured(self) -> Estimate:
@@ -35,40 +57,22 @@ class Result:
 
     @property
     def confounders(self) -> list[Confounder]:
-        return self.analysis.accepted
+        """The accepted ones, with the strengths that were stated for them or that their rows imply."""
+        return list(map(self.imputer.in_force, self.analysis.accepted))
 
     @property
-    def p_values(self) -> list[float]:
-        return [each.p_value for each in self.rounds]
+    def p_values(self) -> list[float | None]:
+        return [each.verdict.p_value for each in self.rounds]
 
 
-def conclude(analysis: Analysis, imputer: ElicitedImputer, estimators: Sequence[str], progress: Progress) -> Result:
-    baseline, accepted = imputer.baseline, analysis.accepted
-    comparisons = compare_estimators(imputer, accepted, estimators, progress)
-    warnings = [*baseline.sample.warnings, *baseline.population.warnings]
-    warnings += [each.measured.note for each in comparisons.values() if each.measured.note]
-    if accepted and (adjustment := imputer.adjustment(accepted)).capped:
-        warnings.append(cap_notice(adjustment.kept))
-    if unreviewed := sum(each.unattended and analysis.card(each.name).model is not None for each in analysis.decisions):
-        warnings.append(f"{unreviewed} of the accepted confounders and their strengths come from a model, unreviewed.")
-    if analysis.out_of_ideas:
-        warnings.append(f"The model found nothing new after {analysis.proposed} proposals.")
-    if analysis.proposed and not analysis.study.introduction.strip():
-        warnings.append("The study has no introduction, so the model had little to go on. Say who the rows are.")
-    if not analysis.cards:
-        warnings.append("No confounder was proposed, so the test has nothing to detect and its p-value says nothing.")
+def conclude(
+    analysis: Analysis, imputer: AnyImputer, estimators: Sequence[str], progress: Progress, grid: Grid = GRIDS["quick"]
+) -> Result:
+    imputer, accepted = up_to_date(imputer, analysis), analysis.accepted
     return Result(
         analysis,
-        baseline,
+        imputer,
         rounds(imputer, analysis.decided, analysis.undecided),
-        comparisons,
-        worst_case(baseline, accepted) if accepted else None,
-        tuple(warnings),
-    )
-
-
-def cap_notice(kept: float) -> str:
-    return (
-        f"As stated, the confounders would explain over {VARIANCE_CAP:.0%} of the variation left in the outcome. "
-        f"Their effects on it are capped, at {kept:.0%} of their stated size on average."
+        dict(compare_estimators(imputer, accepted, estimators, progress, grid)),
+        worst_case(imputer.baseline, accepted) if accepted and analysis.method == "elicited" else None,
     )

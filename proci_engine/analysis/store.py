@@ -46,7 +46,7 @@ class Store:
     def update(self, analysis_id: str, change: Callable[[Analysis], Analysis], seen: int | None = None) -> Analysis:
         """Apply `change` to the latest version. With `seen`, refuse if that revision is no longer the latest.
 
-        New cards and replies leave the revision alone: they overwrite nothing, so they must not void a click.
+        New cards and answers leave the revision alone: they overwrite nothing, so they must not void a click.
         """
         path = self._folder(analysis_id) / RECORD
         with _saving(), FileLock(path.with_suffix(".lock")):
@@ -60,7 +60,8 @@ class Store:
             if after == before:
                 return before
             only_added = before == after.but(
-                cards=after.cards[: len(before.cards)], replies=before.replies, offered=before.offered
+                cards=after.cards[: len(before.cards)],
+                **{added: getattr(before, added) for added in ("replies", "row_answers", "offered")},
             )
             after = after.but(revision=before.revision + (not only_added), saved=datetime.now(UTC))
             _write(path, after.model_dump_json().encode())
@@ -83,7 +84,7 @@ def _parse(path: Path) -> Analysis:
     saved = json.loads(path.read_bytes())
     if saved["format"] > FORMAT_VERSION:
         raise StorageError("This analysis was saved by a newer ProCI. Upgrade to open it.")
-    return Analysis.model_validate(saved)
+    return Analysis.model_validate(saved | {"format": FORMAT_VERSION})  # format 2 only added fields with defaults
 
 
 def _write(path: Path, content: bytes) -> None:

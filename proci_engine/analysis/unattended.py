@@ -1,23 +1,29 @@
 """A whole analysis in one call, with nobody reviewing."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
+from typing import get_args
 
 import pandas as pd
 
-from proci_engine.analysis.growth import next_proposal
-from proci_engine.analysis.record import MAX_PROPOSALS, SHORTLIST, Analysis
+from proci_engine.analysis.fitted import new_imputer
+from proci_engine.analysis.growth import Models, finish
+from proci_engine.analysis.record import MAX_PROPOSALS, SHORTLIST, Analysis, Method
 from proci_engine.analysis.result import Result, conclude
 from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.belief import Confounder
-from proci_engine.confounders.elicited import ElicitedImputer
-from proci_engine.data.sample import prepare
+from proci_engine.confounders.rows.plan import Plan, make_plans
+from proci_engine.confounders.rows.records import Records
+from proci_engine.confounders.rows.topics import RowSettings
+from proci_engine.data.sample import Sample, prepare
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table, read_table, table_from_frame
+from proci_engine.estimators.grids import grid_named
 from proci_engine.estimators.registry import estimator_names
 from proci_engine.llm.loading import open_model
 from proci_engine.llm.providers import ModelSpec, choose_model
-from proci_engine.runtime.errors import InputError
+from proci_engine.runtime.errors import ConsentError, InputError
 from proci_engine.runtime.progress import Progress
 
 
@@ -27,31 +33,73 @@ def run(
     *,
     rounds: int = SHORTLIST,
     confounders: Sequence[Confounder] = (),
+    method: Method = "elicited",
+    rows: RowSettings | None = None,
+    send_rows: bool = False,
     model: ModelSpec | None = None,
     api_key: str | None = None,
+    counterfactual_api_key: str | None = None,
     estimators: Sequence[str] = (),
+    grid: str = "quick",
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Result:
-    """Accept your own `confounders`, then up to `rounds` of the model's. With `rounds=0` no model is loaded."""
+    """Accept your own `confounders`, then up to `rounds` of the model's. With neither, no model is loaded."""
     if not 0 <= rounds <= MAX_PROPOSALS:
         raise InputError(f"There cannot be {rounds} rounds. Choose from 0 to {MAX_PROPOSALS}.")
-    names, progress = (
-        estimator_names([estimators] if isinstance(estimators, str) else list(estimators)),
-        progress or Progress(),
-    )
+    if method not in get_args(Method):
+        raise InputError(f"There is no method '{method}'. Choose from: {', '.join(get_args(Method))}.")
+    if rows is not None and method != "rows":
+        raise InputError("The row settings belong to the rows method. Choose that method, or leave them out.")
+    names = estimator_names([estimators] if isinstance(estimators, str) else list(estimators))
+    searched, progress = grid_named(grid), progress or Progress()
     if not isinstance(data, Table):
         data = table_from_frame(data) if isinstance(data, pd.DataFrame) else read_table(data)
-    study = study.described(data.labels)
-    analysis = Analysis(study=study, model=model or choose_model(), seed=seed, started=True, shortlist=rounds)
+    analysis = Analysis(
+        study=study.described(data.labels),
+        method=method,
+        row_settings=rows or RowSettings(),
+        model=model or choose_model(),
+        seed=seed,
+        started=True,
+        shortlist=rounds,
+    )
     for confounder in confounders:
         analysis = analysis.add(confounder)
-    analysis = analysis.run_unattended()
+    sample = prepare(data, analysis.study)
+    analysis = announced(analysis.run_unattended(), sample, send_rows, progress)
 
-    imputer = ElicitedImputer(fit_baseline(prepare(data, study), seed, progress))
-    language_model = open_model(analysis.model, api_key)
-    if analysis.wants_proposals:
+    imputer = new_imputer(analysis, fit_baseline(sample, seed, progress))
+    if analysis.wants_work:
         progress.report(f"Asking {analysis.model.identity}")
-    while analysis.wants_proposals:
-        analysis = next_proposal(analysis, imputer.baseline, language_model, progress)(analysis)
-    return conclude(analysis, imputer, names, progress)
+    models = models_with(analysis.model, analysis.row_settings, api_key, counterfactual_api_key)
+    return conclude(finish(analysis, imputer, models, progress), imputer, names, progress, searched)
+
+
+def models_with(model: ModelSpec, rows: RowSettings, api_key: str | None, counterfactual_api_key: str | None) -> Models:
+    """Each model is opened once, with the key given for its own address."""
+    keys = {model.base_url: api_key}
+    if rows.counterfactual_model and counterfactual_api_key:
+        keys[rows.counterfactual_model.base_url] = counterfactual_api_key
+    return cache(lambda spec: open_model(spec, keys.get(spec.base_url)))
+
+
+def plans_for(analysis: Analysis, sample: Sample) -> list[Plan]:
+    cards = len(analysis.cards) + analysis.shortlist - analysis.proposed
+    return make_plans(Records(sample, analysis.seed), analysis.model, analysis.row_settings, cards, analysis.shortlist)
+
+
+def announced(analysis: Analysis, sample: Sample, send_rows: bool, progress: Progress) -> Analysis:
+    """Say what the rows method is about to do, and refuse if rows would leave this machine without agreement."""
+    if analysis.method != "rows" or not analysis.wants_work:
+        return analysis
+    plans = plans_for(analysis, sample)
+    if not send_rows and not all(plan.model.on_this_machine for plan in plans):
+        details = " ".join(f"{plan.disclosure} {plan.cost}" for plan in plans if not plan.model.on_this_machine)
+        raise ConsentError(
+            f"Nothing was sent, because rows would leave this machine. {details} To agree, add --send-rows "
+            "(send_rows=True in Python). Or choose a local model, or the elicited method."
+        )
+    for plan in plans:
+        progress.report(f"{plan.disclosure} {plan.cost}")
+    return analysis.allow_rows()

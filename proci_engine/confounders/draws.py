@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from proci_engine.confounders.belief import Belief, Confounder
-from proci_engine.confounders.distributions import Latent
+from proci_engine.confounders.families.base import Latent
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.device import to_tensor
 from proci_engine.runtime.errors import InputError

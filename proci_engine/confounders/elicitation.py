@@ -7,7 +7,8 @@ from proci_engine.confounders import prompts
 from proci_engine.confounders.anchors import Anchor, Anchors
 from proci_engine.confounders.answers import Answer, ask, direction_of, range_of, signed, significant
 from proci_engine.confounders.belief import Belief, Confounder, Link, Strength
-from proci_engine.confounders.distributions import MAX_CATEGORIES, Bernoulli, Categorical, Distribution, Normal
+from proci_engine.confounders.distributions import Bernoulli, Beta, Categorical, Distribution, LogNormal, Normal, Ordinal, Poisson
+from proci_engine.confounders.families.discrete import MAX_CATEGORIES
 from proci_engine.confounders.naming import MAX_NAME_WORDS, words
 from proci_engine.confounders.prompts import Contrast, Question, Target
 from proci_engine.confounders.ranges import Range
@@ -22,6 +23,8 @@ SIZE_EDGES = (0.0, 0.6, 1.2, 1.8)  # multiples of the anchor covariate's strengt
 CLOSENESS_EDGES = (0.05, 0.2, 0.35, 0.55)  # correlations
 # Yes or no is the plainest to judge, so another family needs a clear majority.
 CATEGORICAL_SHARE, NORMAL_SHARE = 0.7, 0.5
+SPECIAL_SHARE = 0.6  # and so does any amount other than a normal one
+TYPICAL_COUNTS, TYPICAL_SHARES = (1, 3, 10), (0.2, 0.5, 0.8)
 ATTEMPTS = 2
 _PLAIN_PHRASE = re.compile(r"[^\W\d][\w'\u2019-]*( [\w'\u2019-]+){0,7}")
 _UNITS = re.compile(r"( \([^)]*\)|, in \D+)$")
@@ -65,6 +68,20 @@ class Interview:
         explanation = self._explanation(trait, [(treatment, pulls[-1]), (outcome, effects[-1])])
         return Confounder(name=name, explanation=explanation, meaning=trait, belief=belief, proposed_by="model")
 
+    def outline(self, name: str) -> Confounder | None:
+        """Its distribution and explanation, with no strengths."""
+        described = self._distribution(name)
+        if described is None:
+            return None
+        distribution, trait = described[0], described[1][-1].having
+        self._advance(0.6)
+        nothing = Strength(treatment=Range.exactly(0), outcome=Range.exactly(0))
+        belief = Belief(
+            distribution=distribution, strengths=[nothing] * distribution.contrasts, distribution_set_by="model"
+        )
+        explanation = self._explanation(trait, [(target, Range.exactly(0)) for target in self._targets()])
+        return Confounder(name=name, explanation=explanation, meaning=trait, belief=belief, proposed_by="model")
+
     def _advance(self, fraction: float) -> None:
         self.progress.report(self.progress.message, fraction)
 
@@ -80,9 +97,18 @@ class Interview:
         if contrast is None:
             return None
         if amount > NORMAL_SHARE and not contrast.lacking.startswith("no "):
-            return Normal(), [contrast]
+            return self._amount(name), [contrast]
         [rate] = self._ask(prompts.rate(self.context, contrast.having))
         return Bernoulli(rate=range_of(rate, RATE_EDGES)), [contrast]
+
+    def _amount(self, name: str) -> Distribution:
+        _, grade, count, skewed, share = self._ask(prompts.amount(self.context, name))[0].mean(0) > SPECIAL_SHARE
+        if count or share:
+            options, values = (prompts.COUNTS, TYPICAL_COUNTS) if count else (prompts.SHARES, TYPICAL_SHARES)
+            [answer] = self._ask(prompts.typical(self.context, name.lower(), options))
+            mean = significant(float(answer.mean(0) @ values))
+            return Poisson(mean=mean) if count else Beta(mean=mean)
+        return Ordinal() if grade else LogNormal() if skewed else Normal()
 
     def _contrast(self, name: str) -> Contrast | None:
         for attempt in range(ATTEMPTS):

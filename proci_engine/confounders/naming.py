@@ -38,12 +38,14 @@ class History:
         return [*self.listed, *(name for name, _ in self.rejected)]
 
 
-def sample_names(model: LanguageModel, sample: Sample, history: History, seed: int, progress: Progress) -> list[str]:
+def sample_names(
+    model: LanguageModel, sample: Sample, history: History, seed: int, temperature: float, progress: Progress
+) -> list[str]:
     """Some samples are steered to a theme, because a small model keeps returning to its favourites."""
     context, start = prompts.study_context(sample), THEMED_SAMPLES * len(history.considered)
     themes = [prompts.THEMES[(start + i) % len(prompts.THEMES)] for i in range(THEMED_SAMPLES)]
     requests = [
-        prompts.name_request(context, history.listed, history.rejected, theme, derive_seed(seed, i))
+        prompts.name_request(context, history.listed, history.rejected, theme, derive_seed(seed, i), temperature)
         for i, theme in enumerate([*[None] * OPEN_SAMPLES, *themes])
     ]
     return [name for reply in model.generate(requests, progress) if (name := tidy_name(reply))]

@@ -8,6 +8,7 @@ from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.bias import VARIANCE_CAP, solve_intercept, variance
 from proci_engine.confounders.draws import draw, middle_quantiles
+from proci_engine.data.sample import Sample
 from proci_engine.runtime.seeds import Random
 
 CANDIDATES = 64
@@ -21,6 +22,18 @@ def impute(
     random = Random(baseline.seed, "posterior")
     chunks = [_impute(baseline, confounders, imputations, chunk, random) for chunk in rows.split(ROWS_AT_ONCE)]
     return dict(zip((confounder.name for confounder in confounders), torch.cat(chunks, 2), strict=True))
+
+
+def impute_from_covariates(
+    sample: Sample, confounders: Sequence[Confounder], imputations: int, seed: int
+) -> dict[str, torch.Tensor]:
+    """Draws from P(U | x), for rows whose treatment and outcome are not known."""
+    random, values = Random(seed, "prior"), {}
+    for each in confounders:
+        latent = draw(each.belief, middle_quantiles(each.belief), sample, sample.everyone).latent
+        scores = latent.explained + latent.spread * random.normal(imputations, len(sample))
+        values[each.name] = each.belief.distribution.realise(latent, scores)
+    return values
 
 
 def _impute(

@@ -1,4 +1,4 @@
-"""Every question put to a model. None holds a row of the table.
+"""Every question about a confounder as a whole. None holds a row of the table.
 
 The recorded demos are keyed by this wording: after a change, record them again.
 """
@@ -12,6 +12,9 @@ from proci_engine.llm.interface import Choice, Writing
 DESCRIBED_COVARIATES = 40
 THEMES = ("health", "family or friends", "personality", "past events", "habits", "surroundings")
 FAMILIES = ("present or absent", "low to high", "several types")
+AMOUNTS = ("a score", "a grade", "a count", "money or time", "a percentage")
+COUNTS = ("one", "three", "ten")
+SHARES = ("small", "about half", "large")
 RATES = ("rare", "fairly common", "very common")
 SIZES = ("less", "equally", "more")
 CLOSENESS = ("weakly", "moderately", "strongly")
@@ -69,7 +72,12 @@ def short_phrase(context: str, description: str) -> Writing:
 
 
 def name_request(
-    context: str, listed: Sequence[str], rejected: Sequence[tuple[str, str]], theme: str | None, sample: int
+    context: str,
+    listed: Sequence[str],
+    rejected: Sequence[tuple[str, str]],
+    theme: str | None,
+    sample: int,
+    temperature: float,
 ) -> Writing:
     lines = [f"Also covered: {'; '.join(listed)}."] if listed else []
     lines += [
@@ -80,7 +88,7 @@ def name_request(
         "the treatment, that affects both the treatment and the outcome. Answer in two to four words."
         + (f" If you can, make it about {theme}." if theme else "")
     )
-    return Writing(context, "\n".join(lines), "Unmeasured confounder:", 8, temperature=0.8, sample=sample)
+    return Writing(context, "\n".join(lines), "Unmeasured confounder:", 8, temperature=temperature, sample=sample)
 
 
 def contrast_request(context: str, name: str, sample: int) -> Writing:
@@ -98,6 +106,11 @@ def contrast_request(context: str, name: str, sample: int) -> Writing:
 def categories_request(context: str, name: str) -> Writing:
     question = f"Name the three most common types of {name.lower()} here, in a word or two each."
     return Writing(context, question, f"Here, {name.lower()} has a few types, such as", 40)
+
+
+def scope_request(context: str, name: str) -> Writing:
+    question = f"What values does {name.lower()} take here? Give its lowest and highest, in a few words."
+    return Writing(context, question, f"{name} ranges from", 24)
 
 
 def reason_request(context: str, claim: str) -> Writing:
@@ -156,17 +169,31 @@ def size(context: str, name: str, target: Target, anchor: str) -> Question:
     )
 
 
-def family(context: str, name: str) -> Question:
-    examples = ["Blood group: several types", "Debt level: low to high", "Asthma: present or absent"]
+def _by_example(context: str, task: str, examples: list[str], name: str, options: tuple[str, ...]) -> Question:
     return [
-        Choice(
-            context,
-            "\n".join(["Say what values each factor takes.", *order, f"Now do: {name}"]),
-            f"{name}:",
-            FAMILIES,
-        )
+        Choice(context, "\n".join([task, *order, f"Now do: {name}"]), f"{name}:", options)
         for order in (examples, examples[::-1])
     ]
+
+
+def family(context: str, name: str) -> Question:
+    examples = ["Blood group: several types", "Debt level: low to high", "Asthma: present or absent"]
+    return _by_example(context, "Say what values each factor takes.", examples, name, FAMILIES)
+
+
+def amount(context: str, name: str) -> Question:
+    examples = [
+        "Savings: money or time",
+        "Number of siblings: a count",
+        "Optimism: a score",
+        "Share of lessons attended: a percentage",
+        "Tumour stage: a grade",
+    ]
+    return _by_example(context, "Say how each factor is measured.", examples, name, AMOUNTS)
+
+
+def typical(context: str, name: str, options: tuple[str, ...]) -> Question:
+    return _both_orders(context, f"In this study, is the typical {name}", "?", "It is typically", options)
 
 
 def rate(context: str, trait: str) -> Question:

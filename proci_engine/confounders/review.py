@@ -1,27 +1,22 @@
-"""The loop's state after each decision: the test, the estimate and what is still undecided."""
+"""The loop's state after each decision: the test and the estimate."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from proci_engine.confounders.belief import Confounder
-from proci_engine.confounders.elicited import ElicitedImputer
+from proci_engine.confounders.imputer import Imputer, Verdict
 from proci_engine.estimators.estimate import Estimate
-
-LEVEL = 0.05
 
 
 @dataclass(frozen=True)
 class Round:
     label: str
-    p_value: float
-    remaining_bias: float
+    verdict: Verdict
     estimate: Estimate
 
 
-def rounds(
-    imputer: ElicitedImputer, decided: Sequence[tuple[Confounder, bool]], undecided: Sequence[Confounder]
-) -> list[Round]:
-    """Round 0 has nothing decided. Every round is judged against today's list, so a new card revises them all."""
+def rounds(imputer: Imputer, decided: Sequence[tuple[Confounder, bool]], undecided: Sequence[Confounder]) -> list[Round]:
+    """Round 0 has nothing decided. Every round is judged against today's list, so a new card may revise them all."""
     history = []
     for count in range(len(decided) + 1):
         accepted = [confounder for confounder, verdict in decided[:count] if verdict]
@@ -30,6 +25,6 @@ def rounds(
         if count:
             confounder, verdict = decided[count - 1]
             label = f"{'Accepted' if verdict else 'Rejected'} {confounder.name}"
-        estimate = imputer.adjustment(accepted).estimate if accepted else imputer.baseline.measured
-        history.append(Round(label, imputer.p_value(accepted, waiting), imputer.remaining_bias(waiting), estimate))
+        estimate = imputer.estimate(accepted) if accepted else imputer.baseline.measured
+        history.append(Round(label, imputer.test(accepted, waiting), estimate))
     return history

@@ -1,7 +1,7 @@
 """A study applied to a table: the rows in use, as tensors."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -26,6 +26,7 @@ MIN_CLUSTERS = 10
 class Sample:
     study: Study
     row_ids: NDArray[np.int64]  # each row's number in the file
+    frame: pd.DataFrame = field(repr=False)  # the columns in use, as they were read
     x: torch.Tensor  # rows by features, standardised
     features: tuple[Feature, ...]
     t: torch.Tensor
@@ -38,6 +39,10 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.t)
+
+    @property
+    def everyone(self) -> torch.Tensor:
+        return torch.arange(len(self), device=self.t.device)
 
 
 def prepare(table: Table, study: Study) -> Sample:
@@ -59,6 +64,7 @@ def prepare(table: Table, study: Study) -> Sample:
     return Sample(
         study=study,
         row_ids=frame.index.to_numpy(),
+        frame=frame,
         x=to_tensor(np.column_stack(list(features.values()))),
         features=tuple(features),
         t=to_tensor(t),

@@ -6,9 +6,9 @@ from statistics import fmean
 
 import torch
 
+from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
-from proci_engine.confounders.elicited import ElicitedImputer
-from proci_engine.confounders.imputer import IMPUTATIONS
+from proci_engine.confounders.imputer import IMPUTATIONS, Imputer
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.cmi import Predictability
 from proci_engine.stats.learners import LEARNERS
@@ -25,24 +25,34 @@ class Information:
     about_outcome: float
 
 
-def information(imputer: ElicitedImputer, accepted: Sequence[Confounder]) -> list[Information]:
-    """I(U;T|X) and I(U;Y|X) in nats, averaged over imputations, for each confounder, then a random one."""
-    sample, seed = imputer.baseline.sample, imputer.baseline.seed
-    random = Random(seed, "information")
-    rows = random.subset(len(sample), MAX_ROWS)
-    treatment, outcome = (
-        Predictability(target[rows], sample.x[rows], seed, ADDITIVE) for target in (sample.t, sample.y)
-    )
+class InformationMeter:
+    """Fits treatment and outcome to the covariates once, on `rows`, and then measures any number of columns."""
+
+    def __init__(self, baseline: Baseline) -> None:
+        sample, random = baseline.sample, Random(baseline.seed, "information")
+        self.rows = random.subset(len(sample), MAX_ROWS)
+        self.noise = random.normal(IMPUTATIONS, len(self.rows))
+        self._treatment, self._outcome = (
+            Predictability(target[self.rows], sample.x[self.rows], baseline.seed, ADDITIVE)
+            for target in (sample.t, sample.y)
+        )
+
+    def measure(self, column: torch.Tensor) -> tuple[float, float]:
+        """I(U;T|X) and I(U;Y|X) in nats."""
+        return self._treatment.gain(column), self._outcome.gain(column)
+
+
+def information(imputer: Imputer, accepted: Sequence[Confounder]) -> list[Information]:
+    """Averaged over imputations, for each confounder, then a random one."""
+    meter = InformationMeter(imputer.baseline)
     columns: list[tuple[str | None, torch.Tensor]] = [
-        *imputer.confounders(accepted, rows).items(),
-        (None, random.normal(IMPUTATIONS, len(rows))),
+        *imputer.confounders(accepted, meter.rows).items(),
+        (None, meter.noise),
     ]
-    return [
-        Information(name, fmean(map(treatment.gain, draws)), fmean(map(outcome.gain, draws))) for name, draws in columns
-    ]
+    return [Information(name, *map(fmean, zip(*map(meter.measure, draws), strict=True))) for name, draws in columns]
 
 
-def imputed_by_arm(imputer: ElicitedImputer, confounder: Confounder) -> list[torch.Tensor]:
+def imputed_by_arm(imputer: Imputer, confounder: Confounder) -> list[torch.Tensor]:
     """Imputed values among the comparison rows, then among the treated."""
     t, random = imputer.baseline.sample.t, Random(imputer.baseline.seed, "by arm")
     arms = [(t == arm).nonzero()[:, 0] for arm in (0, 1)]

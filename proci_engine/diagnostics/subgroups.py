@@ -1,15 +1,14 @@
 """The effect within groups of one covariate."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from proci_engine.confounders.adjustment import adjust
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.comparison import Comparison
+from proci_engine.confounders.imputer import Imputer
 from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, guess_kind, without_missing_codes
 from proci_engine.data.sample import MIN_ARM_ROWS
 from proci_engine.data.table import Table
@@ -19,16 +18,16 @@ from proci_engine.runtime.device import to_numpy, to_tensor
 MAX_GROUPS = 6
 
 
-def subgroups(baseline: Baseline, table: Table, column: str, accepted: Sequence[Confounder]) -> list[Comparison]:
+def subgroups(imputer: Imputer, table: Table, column: str, accepted: Sequence[Confounder]) -> list[Comparison]:
     """Groups with too few rows in either arm are left out."""
-    sample = baseline.sample
+    baseline, sample = imputer.baseline, imputer.baseline.sample
     comparisons = []
     for label, members in _groups(baseline, table, column).items():
         among = to_tensor(members).bool()
         counted = among if baseline.population.estimand == "att" else among & baseline.population.rows
         if min(int((counted & (sample.t == arm)).sum()) for arm in (0, 1)) >= MIN_ARM_ROWS:
             measured = doubly_robust(sample, baseline.nuisance, baseline.population, among)
-            adjusted = adjust(replace(baseline, measured=measured), accepted).estimate if accepted else None
+            adjusted = imputer.estimate(accepted, among) if accepted else None
             comparisons.append(
                 Comparison(f"{label} ({int(measured.population.rows.sum()):,} rows)", measured, adjusted)
             )

@@ -28,6 +28,10 @@ class Estimate:
     row_effects: torch.Tensor | None = field(default=None, repr=False)
     risks: tuple[float, float] | None = None  # of a binary outcome, without and with treatment
     note: str = ""
+    ate: float | None = None  # the averages over all rows and over the treated, whatever the population
+    att: float | None = None
+    by_seed: tuple[float, ...] = ()  # the value in each training run; their spread is no interval
+    setting: str = ""  # what a network chose from its grid
 
     @property
     def estimand(self) -> Estimand:

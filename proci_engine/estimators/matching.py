@@ -3,23 +3,36 @@
 import torch
 
 from proci_engine.data.sample import Sample
-from proci_engine.estimators.estimate import Estimate, Population
+from proci_engine.estimators.problem import Fit, Problem, pooled
+from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.seeds import Random
+from proci_engine.stats.crossfit import FOLDS, make_folds
+from proci_engine.stats.learners import LEARNERS, Task
 from proci_engine.stats.ridge import fit_index
 
 CALIPER = 0.2  # standard deviations of the log odds of treatment
 
 
-def matching(sample: Sample, x: torch.Tensor, population: Population, seed: int) -> Estimate:
-    score = x @ fit_index(x, sample.t, binary=True)
-    score = (score / score.std().clamp(min=1e-12)).round(decimals=9)
-    effects = torch.full_like(sample.y, torch.nan)
+def matching(problem: Problem, progress: Progress) -> Fit:
+    return pooled([_fit(problem, sample, progress) for sample in problem.completed()])
+
+
+def _fit(problem: Problem, sample: Sample, progress: Progress) -> Fit:
+    """Averages are of the matched differences. A row's own effect is a regression of those on the covariates."""
+    progress.check()
+    known = problem.known
+    score = sample.x @ fit_index(sample.x[known], sample.t[known], binary=True)
+    score = (score / score[known].std().clamp(min=1e-12)).round(decimals=9)
+    differences = torch.full_like(sample.y, torch.nan)
     for arm in (0, 1):
-        own = sample.t == arm
-        outcome, distance = _nearest(score[own], score[~own], sample.y[~own])
-        effects[own] = torch.where(distance <= CALIPER, (sample.y[own] - outcome) * (2 * arm - 1), torch.nan)
-    unmatched = int(effects[population.rows].isnan().sum())
-    note = f"Propensity matching left out {unmatched:,} rows with no close match." if unmatched else ""
-    return Estimate(float(effects[population.rows].nanmean()), population, row_effects=effects, note=note)
+        own, other = known & (sample.t == arm), known & (sample.t != arm)
+        outcome, distance = _nearest(score[own], score[other], sample.y[other])
+        differences[own] = torch.where(distance <= CALIPER, (sample.y[own] - outcome) * (2 * arm - 1), torch.nan)
+    matched = differences.isfinite()
+    if matched.sum() < FOLDS:
+        return Fit(differences, averaged=differences)
+    folds = make_folds(matched.double(), None, Random(problem.seed, "matching"))
+    return Fit(LEARNERS["linear"](Task(sample.x, differences, False, matched), folds), averaged=differences)
 
 
 def _nearest(score: torch.Tensor, offered: torch.Tensor, outcomes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

@@ -33,21 +33,33 @@ class Nuisance:
         return self.factual(1 - t)
 
 
-def fit_nuisance(sample: Sample, seed: int, progress: Progress) -> Nuisance:
+def fit_nuisance(
+    sample: Sample,
+    seed: int,
+    progress: Progress,
+    splits: int = SPLITS,
+    like: Nuisance | None = None,
+    known: torch.Tensor | None = None,
+) -> Nuisance:
+    """Learn from the `known` rows, by default all. With `like`, try only the learners that earned a weight there."""
     strata = 2 * sample.t + sample.y if sample.binary else sample.t
-    count, folds, learners = (SPLITS, FOLDS, LEARNERS) if len(sample) < LARGE_ROWS else (1, LARGE_FOLDS, LARGE_LEARNERS)
-    splits = [make_folds(strata, sample.clusters, Random(seed, "folds", split), folds) for split in range(count)]
+    count, folds, learners = (splits, FOLDS, LEARNERS) if len(sample) < LARGE_ROWS else (1, LARGE_FOLDS, LARGE_LEARNERS)
+    dealt = [make_folds(strata, sample.clusters, Random(seed, "folds", split), folds) for split in range(count)]
+    known = torch.ones_like(sample.t, dtype=torch.bool) if known is None else known
     tasks = {
-        "who gets treated": Task(sample.x, sample.t, True, torch.ones_like(sample.t, dtype=torch.bool)),
-        "the outcome without treatment": Task(sample.x, sample.y, sample.binary, sample.t == 0),
-        "the outcome with treatment": Task(sample.x, sample.y, sample.binary, sample.t == 1),
+        "who gets treated": Task(sample.x, sample.t, True, known),
+        "the outcome without treatment": Task(sample.x, sample.y, sample.binary, known & (sample.t == 0)),
+        "the outcome with treatment": Task(sample.x, sample.y, sample.binary, known & (sample.t == 1)),
     }
     fits: dict[str, CrossFit] = {}
     for name, task in tasks.items():
-        progress.report(f"Modelling {name}", len(fits) / len(tasks))
-        fits[name] = cross_fit(task, splits, progress, learners)
+        if splits == SPLITS:  # a single split is a step of some larger work, which says so itself
+            progress.report(f"Modelling {name}", len(fits) / len(tasks))
+        earned = {learner: LEARNERS[learner] for learner in (like.learners[name] if like else learners)}
+        fits[name] = cross_fit(task, dealt, progress, earned)
     propensity, *by_arm = (fit.predictions for fit in fits.values())
-    bounds = (LEAST_RISK, 1 - LEAST_RISK) if sample.binary else (float(sample.y.min()), float(sample.y.max()))
+    y = sample.y[known]
+    bounds = (LEAST_RISK, 1 - LEAST_RISK) if sample.binary else (float(y.min()), float(y.max()))
     return Nuisance(
         propensity.clamp(LEAST_RISK, 1 - LEAST_RISK),
         torch.stack(by_arm, 1).clamp(*bounds),

@@ -11,11 +11,15 @@ TOLERATED_SHARE = 0.05
 MIN_OVERLAP_ROWS = 20
 
 
+def without_counterparts(t: torch.Tensor, propensity: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """The rows that are almost never treated, and those that almost always are."""
+    share = float(t.mean())
+    return propensity < min(NEAR_CERTAIN, share / 5), 1 - propensity < min(NEAR_CERTAIN, (1 - share) / 5)
+
+
 def choose_population(t: torch.Tensor, propensity: torch.Tensor, chosen: Estimand | None) -> Population:
     """The ATE if nearly every row has counterparts in the other arm; else the ATT; else the rows that do."""
-    treated, share = t == 1, float(t.mean())
-    never = propensity < min(NEAR_CERTAIN, share / 5)
-    always = 1 - propensity < min(NEAR_CERTAIN, (1 - share) / 5)
+    treated, (never, always) = t == 1, without_counterparts(t, propensity)
     alone = never | always
     comparable = min(int((~alone & treated).sum()), int((~alone & ~treated).sum()))
     if alone.any() and comparable < MIN_OVERLAP_ROWS / 2:

@@ -1,13 +1,13 @@
 """The estimators that stand beside the headline."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
-import torch
-
-from proci_engine.data.sample import Sample
-from proci_engine.estimators.estimate import Estimate, Population
+from proci_engine.estimators.dr_learner import dr_learner
+from proci_engine.estimators.imbalance import calibrated_transport, mean_discrepancy, wasserstein
 from proci_engine.estimators.matching import matching
+from proci_engine.estimators.networks import network
+from proci_engine.estimators.problem import Fitter
 from proci_engine.estimators.s_learner import s_learner
 from proci_engine.runtime.errors import InputError
 
@@ -15,8 +15,7 @@ from proci_engine.runtime.errors import InputError
 @dataclass(frozen=True)
 class Estimator:
     label: str
-    # The features come apart from the sample, because they may include imputed columns.
-    fit: Callable[[Sample, torch.Tensor, Population, int], Estimate]
+    fit: Fitter
 
 
 HEADLINE = "doubly-robust"
@@ -24,6 +23,11 @@ HEADLINE_LABEL = "Doubly robust"
 ESTIMATORS = {
     "s-learner": Estimator("S-learner", s_learner),
     "matching": Estimator("Propensity matching", matching),
+    "dr-learner": Estimator("DR-learner", dr_learner),
+    "tarnet": Estimator("TARNet", network),
+    "cfr-wass": Estimator("CFR-Wass", partial(network, imbalance=wasserstein)),
+    "cfr-mmd": Estimator("CFR-MMD", partial(network, imbalance=mean_discrepancy)),
+    "escfr": Estimator("ESCFR", partial(network, imbalance=calibrated_transport)),
 }
 
 

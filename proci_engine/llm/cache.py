@@ -9,7 +9,7 @@ from typing import Any
 
 import diskcache
 
-from proci_engine.llm.interface import LanguageModel, Reply, Request
+from proci_engine.llm.interface import LanguageModel, Reply, Request, RowQuestion
 from proci_engine.runtime.errors import StorageError
 from proci_engine.runtime.paths import data_folder
 from proci_engine.runtime.progress import Progress
@@ -32,7 +32,8 @@ def reply_key(identity: str, request: Request) -> str:
 class CachedModel(LanguageModel):
     """Answers from `replies`, then from the disk cache, and only then starts the real model.
 
-    Whatever is used ends up in `replies`, so that an analysis carries all it needs to be replayed.
+    Whatever is used ends up in `replies`, so that an analysis carries all it needs to be replayed. Answers about rows
+    are the exception: an analysis keeps those in a more compact form.
     """
 
     def __init__(self, identity: str, start: Callable[[Progress], LanguageModel], replies: dict[str, Reply]) -> None:
@@ -44,27 +45,32 @@ class CachedModel(LanguageModel):
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
         keys = [reply_key(self.identity, request) for request in requests]
         wanted = {key: request for key, request in zip(keys, requests, strict=True) if key not in self.replies}
+        found: dict[str, Reply] = {}
         if wanted:
             try:
-                self._obtain(wanted, progress)
+                found = self._obtain(wanted, progress)
             except (sqlite3.Error, diskcache.Timeout) as error:
                 raise StorageError(
                     f"The reply cache failed ({error}). Free some disk space, or delete {data_folder('replies')}."
                 ) from error
-        return enumerate(self.replies[key] for key in keys)
+        self.replies |= {key: reply for key, reply in found.items() if not isinstance(wanted[key], RowQuestion)}
+        return enumerate([found[key] if key in found else self.replies[key] for key in keys])
 
-    def _obtain(self, wanted: dict[str, Request], progress: Progress) -> None:
+    def _obtain(self, wanted: dict[str, Request], progress: Progress) -> dict[str, Reply]:
         folder = str(data_folder("replies"))
         with diskcache.Cache(folder, disk=NoPickleDisk, eviction_policy="none", disk_min_file_size=2**30) as cache:
-            self.replies |= {key: json.loads(stored) for key in wanted if (stored := cache.get(key))}
-            unknown = [key for key in wanted if key not in self.replies]
+            found = {key: json.loads(stored) for key in wanted if (stored := cache.get(key))}
+            unknown = [key for key in wanted if key not in found]
             if not unknown:
-                return
+                return found
             if self._live is None:
                 message = progress.message
                 self._live = self._start(progress)
                 self.usage = self._live.usage
                 progress.report(message)
             for position, reply in self._live.answer([wanted[key] for key in unknown], progress):
-                cache[unknown[position]] = json.dumps(reply)
-                self.replies[unknown[position]] = reply
+                key = unknown[position]
+                cache[key], found[key] = json.dumps(reply), reply
+                if isinstance(wanted[key], RowQuestion):
+                    progress.fraction = len(found) / len(wanted)
+        return found

@@ -1,23 +1,30 @@
 """A model behind OpenAI's chat API, or a server that speaks it."""
 
+import re
 import threading
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import openai
 
-from proci_engine.llm.hosted_format import parse_reply, prompt_for, response_format
-from proci_engine.llm.interface import LanguageModel, Reply, Request, Writing
-from proci_engine.llm.providers import KEY_VARIABLES, ModelSpec, key_from_environment, request_settings
+from proci_engine.llm import hosted_rows
+from proci_engine.llm.hosted_format import Single, parse_reply, prompt_for, response_format
+from proci_engine.llm.interface import LanguageModel, Reply, Request, RowQuestion, Writing
+from proci_engine.llm.providers import CONCURRENT_REQUESTS, KEY_VARIABLES, ModelSpec, key_from_environment, request_settings
 from proci_engine.runtime.errors import ModelError
 from proci_engine.runtime.parallel import parallel_map
 from proci_engine.runtime.progress import Progress
 
-CONCURRENT_REQUESTS = 8
 TIMEOUT_SECONDS = 180.0
 TOKENS_BY_ATTEMPT = (150, 600, 4000)  # a reply that was cut off may come from a model that thinks first
 OPTIONAL_FIELDS = ("response_format", "reasoning_effort", "temperature")
 NO_CREDIT = ("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded")
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|too (long|large)", re.IGNORECASE)
+
+
+class TooLongError(ModelError):
+    pass
 
 
 class HostedModel(LanguageModel):
@@ -38,13 +45,50 @@ class HostedModel(LanguageModel):
         self._usage_lock = threading.Lock()
 
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
-        return parallel_map(lambda request: self._ask(request, progress), requests, CONCURRENT_REQUESTS, progress)
+        singles = [(i, request) for i, request in enumerate(requests) if not isinstance(request, RowQuestion)]
+        for _, found in parallel_map(
+            lambda single: (single[0], self._ask(single[1], progress)), singles, CONCURRENT_REQUESTS, progress
+        ):
+            yield found
+        yield from self._rows({i: row for i, row in enumerate(requests) if isinstance(row, RowQuestion)}, progress)
 
-    def _ask(self, request: Request, progress: Progress) -> Reply:
+    def _rows(self, waiting: dict[int, RowQuestion], progress: Progress) -> Iterator[tuple[int, Reply]]:
+        """Rows without one valid answer are asked again, without the others and in smaller batches."""
+        for most_rows, allowance in hosted_rows.ATTEMPTS:
+            batches = hosted_rows.batches(waiting, self._spec, most_rows)
+            asked, size = partial(self._ask_rows, allowance=allowance), len(waiting)
+            for number, replies in parallel_map(
+                asked, [[waiting[i] for i in batch] for batch in batches], CONCURRENT_REQUESTS, progress
+            ):
+                for place, reply in replies.items():
+                    del waiting[batches[number][place]]
+                    yield batches[number][place], reply
+            if len(waiting) == size > hosted_rows.MOST_FUTILE_ROWS and most_rows < hosted_rows.BATCH_ROWS:
+                break  # two whole passes gave nothing, and smaller batches would only multiply the bill
+        if waiting:
+            raise ModelError(
+                f"{self._spec.name} gave no valid answer for {len(waiting):,} rows, although they were asked again. "
+                "The other answers are kept. Try again, or choose a stronger model or a server that supports JSON schemas."
+            )
+
+    def _ask_rows(self, batch: list[RowQuestion], allowance: int) -> dict[int, list[float]]:
+        messages = [{"role": "user", "content": hosted_rows.prompt_for(batch)}]
+        max_tokens = hosted_rows.reply_tokens(batch) + allowance
+        try:
+            choice = self._complete(messages, hosted_rows.RESPONSE_FORMAT, batch[0].temperature, max_tokens)
+        except TooLongError:
+            if len(batch) == 1:
+                raise
+            return {}
+        content = getattr(getattr(choice, "message", None), "content", None)
+        return hosted_rows.parse_replies(batch, content) if isinstance(content, str) else {}
+
+    def _ask(self, request: Single, progress: Progress) -> Reply:
+        temperature = request.temperature if isinstance(request, Writing) else 0.0
         messages = [{"role": "user", "content": prompt_for(request)}]
         for max_tokens in TOKENS_BY_ATTEMPT:
             progress.check()
-            choice = self._complete(request, messages, max_tokens)
+            choice = self._complete(messages, response_format(request), temperature, max_tokens)
             content = getattr(getattr(choice, "message", None), "content", None)
             if isinstance(content, str) and choice.finish_reason != "length":
                 if (reply := parse_reply(request, content)) is not None:
@@ -60,12 +104,8 @@ class HostedModel(LanguageModel):
             "Try again, or choose a stronger model or a server that supports JSON schemas."
         )
 
-    def _complete(self, request: Request, messages: list[dict[str, str]], max_tokens: int) -> Any:
-        settings = {
-            "response_format": response_format(request),
-            "temperature": request.temperature if isinstance(request, Writing) else 0.0,
-            **request_settings(self._spec, max_tokens),
-        }
+    def _complete(self, messages: list[dict[str, str]], form: dict[str, Any], temperature: float, max_tokens: int) -> Any:
+        settings = {"response_format": form, "temperature": temperature, **request_settings(self._spec, max_tokens)}
         settings = {field: value for field, value in settings.items() if field not in self._refused_fields}
         create: Any = self._client.chat.completions.create
         try:
@@ -75,7 +115,7 @@ class HostedModel(LanguageModel):
             if not refused:
                 raise self._explain(error) from None
             self._refused_fields |= refused
-            return self._complete(request, messages, max_tokens)
+            return self._complete(messages, form, temperature, max_tokens)
         except (openai.APIError, ValueError) as error:
             raise self._explain(error) from None  # the original may quote the key
         if not getattr(completion, "choices", None):
@@ -103,6 +143,11 @@ class HostedModel(LanguageModel):
             return ModelError(
                 f"{server} does not know the model '{self._spec.name}'. "
                 "Check the name and the address's ending, often /v1."
+            )
+        if status in (400, 413) and _TOO_LONG.search(detail):
+            return TooLongError(
+                f"A question is too long for '{self._spec.name}'. Shorten the descriptions, show the model fewer "
+                "columns, or raise the server's context length."
             )
         detail = detail.replace(self._key, "[key]") if self._key else detail
         return ModelError(f"{server} answered with {detail[:200]}. Check the address and the model, then try again.")

@@ -4,7 +4,9 @@ import json
 import re
 from typing import Any
 
-from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, Reply, Request, Writing
+from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, Reply, Writing
+
+Single = Writing | Choice | Comparison  # sent one to a call
 
 UNSURE = "unsure"
 NO_MATCH = "none of these"
@@ -13,13 +15,13 @@ _THINKING = re.compile(r"^.*</think(?:ing)?>", re.DOTALL)
 _FENCE = re.compile(r"^```(?:json)?|```$")
 
 
-def options_of(request: Request) -> tuple[str, ...] | None:
+def options_of(request: Single) -> tuple[str, ...] | None:
     if isinstance(request, Choice):
         return (*request.options, UNSURE)
     return tuple(dict.fromkeys((*request.known, NO_MATCH))) if isinstance(request, Comparison) else None
 
 
-def prompt_for(request: Request) -> str:
+def prompt_for(request: Single) -> str:
     options = json.dumps(options_of(request), ensure_ascii=False)
     form = 'Reply with JSON only, in the form {"answer": "..."}.'
     if isinstance(request, Comparison):
@@ -32,16 +34,28 @@ def prompt_for(request: Request) -> str:
     )
 
 
-def response_format(request: Request) -> dict[str, Any]:
+def response_format(request: Single) -> dict[str, Any]:
     options = options_of(request)
     answer = {"type": "string"} if options is None else {"type": "string", "enum": list(options)}
-    schema = {"type": "object", "properties": {"answer": answer}, "required": ["answer"], "additionalProperties": False}
+    return json_format(json_object(answer=answer))
+
+
+def json_object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def json_format(schema: dict[str, Any]) -> dict[str, Any]:
     return {"type": "json_schema", "json_schema": {"name": "answer", "strict": True, "schema": schema}}
 
 
-def parse_reply(request: Request, content: str) -> Reply | None:
+def unwrapped(content: str) -> str:
+    """Without the thinking and the code fence that some models put around their JSON."""
+    return _FENCE.sub("", _THINKING.sub("", content).strip()).strip()
+
+
+def parse_reply(request: Single, content: str) -> Reply | None:
     """None if the reply is not a whole, valid answer."""
-    answer = _answer_in(_FENCE.sub("", _THINKING.sub("", content).strip()).strip())
+    answer = _answer_in(unwrapped(content))
     if not answer:
         return None
     if isinstance(request, Writing):

@@ -7,9 +7,10 @@ from typing import Any
 import torch
 import transformers
 
+from proci_engine.llm import local_rows
 from proci_engine.llm.download import LOAD_OPTIONS, model_folder
 from proci_engine.llm.embeddings import SentenceEncoder
-from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, LanguageModel, Reply, Request, Writing
+from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, LanguageModel, Reply, Request, RowQuestion, Writing
 from proci_engine.llm.token_tree import Tokens, scorer_for
 from proci_engine.runtime.device import device
 from proci_engine.runtime.errors import ModelError
@@ -45,8 +46,17 @@ class LocalModel(LanguageModel):
                 module.register_forward_pre_hook(lambda *_: self._progress.check())
 
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
+        rows = {i: request for i, request in enumerate(requests) if isinstance(request, RowQuestion)}
+        # Rows go a few at a time, so that a stopped run loses little, and memory does not grow with their number.
+        for chunk in ([i for i in range(len(requests)) if i not in rows], *local_rows.chunks(rows)):
+            if chunk:
+                replies = self._answer([requests[i] for i in chunk], progress)
+                yield from ((chunk[position], reply) for position, reply in replies.items())
+
+    def _answer(self, requests: Sequence[Request], progress: Progress) -> dict[int, Reply]:
         choices = {i: request for i, request in enumerate(requests) if isinstance(request, Choice)}
         writings = {i: request for i, request in enumerate(requests) if isinstance(request, Writing)}
+        rows = {i: request for i, request in enumerate(requests) if isinstance(request, RowQuestion)}
         try:
             with self._lock, torch.inference_mode():
                 self._progress = progress
@@ -57,12 +67,16 @@ class LocalModel(LanguageModel):
                     if isinstance(request, Comparison)
                 }
                 if choices:
-                    replies.update(zip(choices, self._score(list(choices.values())), strict=True))
+                    for i, scores in zip(choices, self._score(list(choices.values())), strict=True):
+                        replies[i] = [round(share, 4) for share in scores.softmax(0).tolist()]
+                if rows:
+                    scored = self._score([local_rows.as_choice(row) for row in rows.values()])
+                    replies.update(zip(rows, map(local_rows.as_reply, rows.values(), scored), strict=True))
                 if writings:
                     replies.update(zip(writings, self._write(list(writings.values())), strict=True))
         except torch.OutOfMemoryError as error:
             raise ModelError("The GPU ran out of memory. Choose a smaller model, or set PROCI_DEVICE=cpu.") from error
-        return iter(replies.items())
+        return replies
 
     def _prompts(self, requests: Sequence[Choice | Writing]) -> list[Tokens]:
         prompts = []
@@ -85,8 +99,8 @@ class LocalModel(LanguageModel):
     def _tokens(self, text: str) -> Tokens:
         return tuple(self._tokenizer.encode(text, add_special_tokens=False))
 
-    def _score(self, requests: Sequence[Choice]) -> list[list[float]]:
-        """Each option's probability, read as far as the token that sets it apart from the others."""
+    def _score(self, requests: Sequence[Choice]) -> list[torch.Tensor]:
+        """Each option's log probability, read as far as the token that sets it apart from the others."""
         steps: list[tuple[int, int, Tokens, int]] = []
         for row, (request, prompt) in enumerate(zip(requests, self._prompts(requests), strict=True)):
             skip = len(self._tokens(request.lead))
@@ -96,11 +110,12 @@ class LocalModel(LanguageModel):
                     steps.append((row, column, prompt + tokens[:depth], token))
                     if sum(other[: depth + 1] == tokens[: depth + 1] for other in spelled) == 1:
                         break
-        log_probabilities = self._scorer.next_logits([sequence for _, _, sequence, _ in steps]).log_softmax(1).cpu()
+        places = {sequence: place for place, sequence in enumerate(dict.fromkeys(step[2] for step in steps))}
+        log_probabilities = self._scorer.next_logits(list(places)).log_softmax(1).cpu()
         totals = [torch.zeros(len(request.options)) for request in requests]
-        for step, (row, column, _, token) in enumerate(steps):
-            totals[row][column] += log_probabilities[step, token]
-        return [[round(share, 4) for share in total.softmax(0).tolist()] for total in totals]
+        for row, column, sequence, token in steps:
+            totals[row][column] += log_probabilities[places[sequence], token]
+        return totals
 
     def _write(self, requests: Sequence[Writing]) -> list[str]:
         """Decode in step. A line that does not end within its budget is dropped, not passed on half-written."""

@@ -14,6 +14,7 @@ LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 OPENAI_MODEL = "gpt-6-luna"
 OPENAI_URL = "https://api.openai.com/v1"
 KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.deepseek.com": "DEEPSEEK_API_KEY"}
+CONCURRENT_REQUESTS = 8
 
 
 class ModelSpec(Record):
@@ -30,6 +31,10 @@ class ModelSpec(Record):
     @property
     def host(self) -> str:
         return urlsplit(self.base_url or "").hostname or ""
+
+    @property
+    def on_this_machine(self) -> bool:
+        return self.base_url is None or self.host in ("localhost", "127.0.0.1", "::1")
 
     @property
     def identity(self) -> str:

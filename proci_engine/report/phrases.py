@@ -4,8 +4,8 @@ import math
 import re
 from dataclasses import dataclass
 
+from proci_engine.analysis.result import Result
 from proci_engine.confounders.belief import Belief, Confounder
-from proci_engine.confounders.distributions import Bernoulli, Categorical, Normal
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.sample import Sample
 from proci_engine.diagnostics.tipping import ODDS_RATIOS, TippingPoint
@@ -14,11 +14,20 @@ from proci_engine.estimators.estimate import Estimate
 LONGEST_NAME = 45
 _UNIT = re.compile(r"\s*\(([^()\d]{1,15})\)$")
 
-PASS_MEANS = (
-    "A pass means that nothing left on this list is large enough to detect. It tracks your review. "
-    "It is not evidence about the effect, and it cannot see a confounder that nobody thought of."
-)
-METHOD = "Method: elicited. Strengths are assumptions, set as ranges by the model or by you. The model sees no rows."
+PASS_MEANS = {
+    "elicited": (
+        "A pass means that nothing left on this list is large enough to detect. It tracks your review. "
+        "It is not evidence about the effect, and it cannot see a confounder that nobody thought of."
+    ),
+    "rows": (
+        "A pass means that the model's own counterfactuals look independent of treatment. "
+        "It cannot see a confounder that the model does not know of."
+    ),
+}
+METHOD = {
+    "elicited": "Method: elicited. Strengths are assumptions, set as ranges by the model or by you. The model sees no rows.",
+    "rows": "Method: rows. The model read rows and imputed each one. Strengths are measured from its answers.",
+}
 
 
 def number(value: float, signed: bool = False) -> str:
@@ -79,16 +88,18 @@ class Phrases:
 
     def estimate(self, estimate: Estimate) -> str:
         within = f" ({self.interval(estimate)})" if estimate.uncertainty == "interval" else ""
+        if estimate.by_seed:
+            low, high = map(self.figure, (min(estimate.by_seed), max(estimate.by_seed)))
+            within = f" ({len(estimate.by_seed)} training runs gave {low} to {high}; not an interval)"
         return self.amount(estimate.value) + within
 
-    def answer(self, measured: Estimate, adjusted: Estimate | None) -> str:
-        estimate = adjusted or measured
+    def answer(self, result: Result) -> str:
+        estimate = result.answer
         low, high = estimate.interval
-        assumption = (
-            "If the accepted confounders are as stated and no others matter"
-            if adjusted
-            else "If nothing unmeasured matters"
-        )
+        assumption = "If nothing unmeasured matters"
+        if estimate is result.adjusted:
+            stated = "imputed" if result.analysis.method == "rows" else "stated"
+            assumption = f"If the accepted confounders are as {stated} and no others matter"
         outcome = f"the chance of {self.outcome}" if self.sample.binary else self.outcome
         treatment = f"{self.treatment} (against {self.sample.arms[0]})" if self.sample.arms else self.treatment
         if low <= 0 <= high:
@@ -111,12 +122,7 @@ class Phrases:
         return float(y[t == 1].mean() - y[t == 0].mean())
 
     def subject(self, confounder: Confounder, contrast: int) -> str:
-        distribution = confounder.belief.distribution
-        if isinstance(distribution, Categorical):
-            return f"Compared with {distribution.levels[0]}, {distribution.levels[contrast + 1]}"
-        if isinstance(distribution, Normal):
-            return f"Each standard step towards {confounder.trait}"
-        return f"Having {confounder.trait}"
+        return confounder.belief.distribution.subject(confounder.trait, contrast)
 
     def on_treatment(self, confounder: Confounder, contrast: int) -> str:
         effect = _on_odds(confounder.belief.strengths[contrast].treatment, self.treatment)
@@ -134,18 +140,7 @@ class Phrases:
         return f"{subject} {verb} {self.outcome} by {span} {self.unit}".strip()
 
     def distribution(self, confounder: Confounder) -> str:
-        distribution = confounder.belief.distribution
-        if isinstance(distribution, Bernoulli):
-            span = " to ".join(dict.fromkeys(f"{end:.0%}" for end in (distribution.rate.low, distribution.rate.high)))
-            return f"Yes or no (Bernoulli). Yes means {confounder.trait}, in {span} of rows."
-        if isinstance(distribution, Normal):
-            return f"An amount (normal). High values mean {confounder.trait}; a step is one standard deviation."
-        total = sum(distribution.shares)
-        shares = (
-            f"{level} {share / total:.0%}"
-            for level, share in zip(distribution.levels, distribution.shares, strict=True)
-        )
-        return f"Categories: {', '.join(shares)}."
+        return confounder.belief.distribution.describe(confounder.trait)
 
     def links(self, belief: Belief) -> str:
         parts = [
@@ -178,5 +173,7 @@ def _on_odds(strength: Range, target: str) -> str:
     if strength.low == strength.high == 0:
         return f"does not change the odds of {target}"
     span = " to ".join(dict.fromkeys((ratio(strength.low), ratio(strength.high))))
+    if span == "1":
+        return f"hardly changes the odds of {target}"
     verb = ("could raise or lower", "raises", "lowers")[strength.direction]
     return f"{verb} the odds of {target} ({span} times)"

@@ -35,7 +35,7 @@ def error_bars(estimates: Sequence[Estimate], scale: int, colour: str) -> dict[s
 def forest(comparisons: Sequence[Comparison], say: Phrases) -> go.Figure:
     title = f"Effect on {say.outcome}" + (f" ({say.unit})" if say.unit else "")
     figure = new_figure(
-        120 + 60 * len(comparisons),
+        120 + (60 if len(comparisons) < 5 else 42) * len(comparisons),
         showlegend=True,
         xaxis={"title": {"text": label(title, 70)}, "rangemode": "tozero", "showgrid": True},
         yaxis=named_rows([each.label for each in comparisons]),
@@ -45,6 +45,11 @@ def forest(comparisons: Sequence[Comparison], say: Phrases) -> go.Figure:
         ("Measured covariates", [each.measured for each in comparisons], MEASURED, "circle", -0.14 if adjusted else 0),
         ("With accepted confounders", adjusted, ADJUSTED, "diamond", 0.14),
     ):
+        if runs := [(value * say.scale, row + offset) for row, each in enumerate(estimates) for value in each.by_seed]:
+            # Separate ticks, because a bar would read as a confidence interval.
+            x, y = zip(*runs, strict=True)
+            ticks = {"symbol": "line-ns-open", "color": colour, "size": 7, "opacity": 0.7}
+            figure.add_scatter(x=x, y=y, mode="markers", marker=ticks, showlegend=False, hoverinfo="skip")
         if estimates:
             figure.add_scatter(
                 x=[each.value * say.scale for each in estimates],

@@ -1,11 +1,14 @@
 """The figures of the review: one card's picture, and the progress of all rounds."""
 
+import numpy as np
 import plotly.graph_objects as go
 import torch
 
 from proci_engine.confounders.belief import Confounder
-from proci_engine.confounders.distributions import Normal
-from proci_engine.confounders.review import LEVEL, Round
+from proci_engine.confounders.families.continuous import Continuous
+from proci_engine.confounders.families.discrete import MAX_CATEGORIES, Discrete
+from proci_engine.confounders.imputer import LEVEL
+from proci_engine.confounders.review import Round
 from proci_engine.report.phrases import Phrases, p_value
 from proci_engine.report.result_figures import error_bars
 from proci_engine.report.style import ACCENT, ADJUSTED, MEASURED, label, new_figure
@@ -38,16 +41,19 @@ def values_by_arm(confounder: Confounder, arms: list[torch.Tensor]) -> go.Figure
     distribution = confounder.belief.distribution
     figure = new_figure(160, barmode="group", legend={"title": {"text": "Imputed:"}})
     for name, colour, values in zip(("comparison", "treated"), (MEASURED, ADJUSTED), arms, strict=True):
-        if isinstance(distribution, Normal):
+        if isinstance(distribution, Continuous):
             grid = torch.linspace(-3, 3, 61, dtype=values.dtype, device=values.device)
             density = (-((grid[:, None] - values) / 0.3).square() / 2).exp().mean(1)
-            x, y = distribution.display(to_numpy(grid)), to_numpy(density)
+            x = distribution.display(to_numpy(grid))
+            y = to_numpy(density) / np.gradient(x).clip(np.ptp(x) / 1000)  # per unit of the family's own values
             figure.add_scatter(x=x, y=y, name=name, line={"color": colour}, fill="tozeroy", hoverinfo="skip")
             figure.update_yaxes(visible=False)
-        else:
-            shares = to_numpy(values.long().bincount(minlength=len(distribution.names)) / len(values))
-            levels = [label(level, 12) for level in distribution.names]
-            figure.add_bar(x=levels, y=shares, name=name, marker={"color": colour}, texttemplate="%{y:.0%}")
+        elif isinstance(distribution, Discrete):
+            count = max(len(distribution.names), *(int(each.max()) + 1 for each in arms))
+            shares = to_numpy(values.long().bincount(minlength=count) / len(values))
+            levels = [label(str(level), 12) for level in distribution.display(np.arange(float(count)))]
+            text = "%{y:.0%}" if count <= MAX_CATEGORIES else None
+            figure.add_bar(x=levels, y=shares, name=name, marker={"color": colour}, texttemplate=text)
             figure.update_yaxes(visible=False).update_xaxes(type="category")
     return figure
 
@@ -65,16 +71,20 @@ def _by_round(rounds: list[Round], cards: int, height: int) -> go.Figure:
 
 def p_value_by_round(rounds: list[Round], cards: int) -> go.Figure:
     figure = _by_round(rounds, cards, 170)
+    tested = [(number, each, p) for number, each in enumerate(rounds) if (p := each.verdict.p_value) is not None]
+    doubted = any(each.verdict.doubt for each in rounds)  # then nothing may look like a pass
     figure.add_scatter(
-        y=[max(each.p_value, SMALLEST_DRAWN_P) for each in rounds],
+        x=[number for number, _, _ in tested],
+        y=[max(p, SMALLEST_DRAWN_P) for _, _, p in tested],
         mode="lines+markers",
-        line={"color": ADJUSTED},
+        line={"color": MEASURED, "dash": "dot"} if doubted else {"color": ADJUSTED},
         marker={"size": 9},
-        hovertext=[f"{label(each.label)}<br>p {label(p_value(each.p_value))}" for each in rounds],
+        hovertext=[f"{label(each.label)}<br>p {label(p_value(p))}" for _, each, p in tested],
         hoverinfo="text",
     )
-    figure.add_hline(LEVEL, line={"color": ACCENT, "dash": "dash", "width": 1.5})
-    ticks = {SMALLEST_DRAWN_P: "≤ 0.0001", 0.001: "0.001", LEVEL: f"pass: {LEVEL}", 1: "1"}
+    if not doubted:
+        figure.add_hline(LEVEL, line={"color": ACCENT, "dash": "dash", "width": 1.5})
+    ticks = {SMALLEST_DRAWN_P: "≤ 0.0001", 0.001: "0.001", LEVEL: f"{'' if doubted else 'pass: '}{LEVEL}", 1: "1"}
     return figure.update_yaxes(type="log", range=[-4.3, 0.3], tickvals=list(ticks), ticktext=list(ticks.values()))
 
 

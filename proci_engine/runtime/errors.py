@@ -9,6 +9,10 @@ class InputError(ProciError, ValueError):
     """A file, study or argument cannot be used."""
 
 
+class ConsentError(InputError):
+    """Rows would go to a server that the analyst has not agreed to."""
+
+
 class ModelError(ProciError):
     """The language model could not be reached or gave no usable answer."""
 

@@ -1,5 +1,8 @@
 """Standard errors and 95% intervals from per-row influence values."""
 
+from collections.abc import Sequence
+from statistics import fmean, variance
+
 import torch
 from scipy.special import ndtri, stdtrit
 
@@ -25,6 +28,14 @@ def unseen_variance(residuals: torch.Tensor, weights: torch.Tensor) -> float:
     squares = residuals[weights > 0].square()
     large_square = squares.square().sum() / squares.sum().clamp(min=1e-300)
     return float(UNSEEN_OUTCOMES * large_square * weights.square().sum(0).square().sum())
+
+
+def rubin_margin(values: Sequence[float], half_widths: Sequence[float]) -> float:
+    """Half the interval's width for the mean of estimates from several imputations (Rubin 1987)."""
+    within = fmean((half_width / ndtri(UPPER)) ** 2 for half_width in half_widths)
+    between = (1 + 1 / len(values)) * variance(values)
+    freedom = (len(values) - 1) * (1 + within / max(between, 1e-6 * within, 1e-300)) ** 2
+    return float(stdtrit(freedom, UPPER) * (within + between) ** 0.5)
 
 
 def mixture_interval(centres: torch.Tensor, half_width: float) -> tuple[float, float]:

@@ -1,0 +1,48 @@
+"""TARNet, and the three estimators that add to it a penalty on imbalance."""
+
+import itertools
+
+import torch
+
+from proci_engine.estimators.imbalance import Imbalance
+from proci_engine.estimators.problem import Fit, Problem
+from proci_engine.estimators.stack import Stack
+from proci_engine.estimators.trainer import Member, outcome_scale, train
+from proci_engine.runtime.progress import Progress
+
+ROWS_AT_ONCE = 10_000
+
+
+def members_of(problem: Problem, balanced: bool) -> list[list[Member]]:
+    """Settings by runs. With imputed columns, each run has an imputation of its own."""
+    grid = problem.grid
+    settings = itertools.product(grid.learning_rates, grid.balance_weights if balanced else (0.0,))
+    return [[Member(*setting, run) for run in range(max(grid.seeds, problem.imputations))] for setting in settings]
+
+
+def network(problem: Problem, progress: Progress, imbalance: Imbalance | None = None) -> Fit:
+    """The setting with the least mean validation loss, averaged over its runs."""
+    settings, candidates = members_of(problem, imbalance is not None), []
+    for size in problem.grid.batch_sizes:  # batches of different sizes cannot share a tensor
+        trained = train(problem, list(itertools.chain(*settings)), size, imbalance, progress)
+        losses = trained.losses.view(len(settings), -1).mean(1)
+        best = int(losses.argmin())
+        weights = trained.weights.unflatten(0, (len(settings), -1))[best]
+        candidates.append((float(losses[best]), size, settings[best][0], weights))
+    _, size, member, weights = min(candidates, key=lambda candidate: candidate[0])
+
+    outcomes = torch.cat([_outcomes(problem, weights, rows) for rows in problem.sample.everyone.split(ROWS_AT_ONCE)], 2)
+    by_seed, (untreated, treated) = outcomes[:, 1] - outcomes[:, 0], outcomes.mean(0)
+    setting = f"learning rate {member.learning_rate:g}, batches of {size}"
+    return Fit(
+        by_seed.mean(0),
+        problem.error(torch.where(problem.sample.t == 1, treated, untreated)),
+        by_seed=by_seed,
+        setting=setting + (f", balance weight {member.balance_weight:g}" if imbalance else ""),
+    )
+
+
+def _outcomes(problem: Problem, weights: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+    x = problem.features(rows).float()[torch.arange(len(weights), device=rows.device) % problem.imputations]
+    predicted, (centre, spread) = Stack.of(weights, x.shape[2]).outcomes(x).double(), outcome_scale(problem)
+    return predicted.sigmoid() if problem.sample.binary else centre + spread * predicted

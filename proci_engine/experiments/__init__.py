@@ -1,0 +1,1 @@
+"""The experiments of the ProCI paper, for any model."""
