@@ -12,7 +12,7 @@ from benchmarks.designs import COVARIATES, OUTCOMES, simulate
 from proci_engine import kcit
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.confounders.elicited import ElicitedImputer
-from proci_engine.confounders.review import LEVEL
+from proci_engine.confounders.imputer import LEVEL
 
 
 def timed(compute: Callable[[], Any]) -> tuple[Any, float]:
@@ -64,7 +64,7 @@ def review() -> None:
         for seed in range(1000, 1040):
             simulation = simulate(outcome, 1000, seed)
             imputer = ElicitedImputer(simulation.baseline(seed))
-            rejected.append([imputer.p_value([], cards) < LEVEL for cards in ([], [simulation.confounder])])
+            rejected.append([not imputer.test([], cards).passed for cards in ([], [simulation.confounder])])
         print(f"{outcome}: {', '.join(f'{rate:.1%}' for rate in np.mean(rejected, 0))}", flush=True)
 
 

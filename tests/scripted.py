@@ -4,6 +4,7 @@ import json
 import re
 import threading
 import time
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from proci_engine import ModelSpec
@@ -39,6 +40,19 @@ def sensible_answer(prompt, names=NAMES):
     return "it changes what people can do"
 
 
+def records_in(prompt):
+    return {int(number): record for number, record in re.findall(r"^id (\d+): (.*)$", prompt, re.MULTILINE)}
+
+
+def arbitrary_numbers(prompt, record):
+    """Valid for any scale, different from row to row, and unrelated to anything."""
+    count, luck = prompt.splitlines()[-1].count("..."), zlib.crc32(record.encode()) / 2**32
+    if bounds := re.search(r"must lie from (\S+) to (\S+)\.$", prompt, re.MULTILINE):
+        low, high = map(float, bounds.groups())
+        return [low + (high - low) * (0.3 + 0.3 * luck), (high - low) / 10][:count]
+    return [0.1 + 0.8 * luck, *[(0.9 - 0.8 * luck) / (count - 1)] * (count - 1)]
+
+
 class ScriptedServer(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 64
@@ -50,6 +64,8 @@ class ScriptedServer(ThreadingHTTPServer):
         self.queue = []  # (status, body) pairs to send first
         self.always = None  # or one to send every time
         self.answer = sensible_answer
+        self.numbers = arbitrary_numbers
+        self.spoil = lambda entries: entries
         self.delay = 0
         self.requests = []
         self.lock = threading.Lock()
@@ -58,6 +74,17 @@ class ScriptedServer(ThreadingHTTPServer):
     @property
     def prompts(self):
         return [body["messages"][0]["content"] for _, body in self.requests]
+
+    @property
+    def records(self):
+        """Those of each request about rows."""
+        return [list(found.values()) for found in map(records_in, self.prompts) if found]
+
+    def content(self, prompt):
+        if not (records := records_in(prompt)):
+            return {"answer": self.answer(prompt)}
+        entries = [{"id": number, "values": self.numbers(prompt, record)} for number, record in records.items()]
+        return {"rows": self.spoil(entries)}
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -81,7 +108,7 @@ class Handler(BaseHTTPRequestHandler):
             server.active += 1
             server.most_active = max(server.most_active, server.active)
         time.sleep(server.delay)
-        status, reply = scripted or completion(json.dumps({"answer": server.answer(body["messages"][0]["content"])}))
+        status, reply = scripted or completion(json.dumps(server.content(body["messages"][0]["content"])))
         content = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
         with server.lock:
             server.active -= 1

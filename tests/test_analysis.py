@@ -108,9 +108,11 @@ def test_a_name_is_listed_once_and_decided_once(saved):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_an_example_opens_whole_from_its_recording(store, name):
     analysis = open_example(name, store, FittedStudies(store), Progress())
-    assert analysis.recorded_cards == 5, "the prompts changed: run python -m proci_engine.analysis.examples"
+    assert analysis.recorded_cards == analysis.shortlist >= 3, (
+        "the prompts changed: run python -m proci_engine.analysis.examples"
+    )
     assert {card.model for card in analysis.cards} == {LOCAL_MODEL}
-    assert not analysis.wants_proposals
+    assert not analysis.wants_work
     assert analysis.ask_for_more().wants_proposals
 
 
@@ -122,7 +124,7 @@ class TestJobs:
         self.id = store.create(Analysis(study=STUDY, model=server.spec, started=True, shortlist=2), TABLE).id
 
     def grow(self, change=lambda latest: latest, key=None):
-        job = self.jobs.ensure(self.store.update(self.id, change), key)
+        job = self.jobs.ensure(self.store.update(self.id, change), key and {self.server.url: key})
         assert job.finished.wait(60)
         return job, self.store.load(self.id)
 

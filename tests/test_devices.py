@@ -14,7 +14,7 @@ def numbers(outcome):
         confounder((0, 0.4), (-0.2, 0.3), Normal(), "amount", [Link(column="a", correlation=Range(low=0.2, high=0.5))]),
         confounder([0.2, 0.3], [0.1, -0.2], Categorical(levels=("x", "y", "z"), shares=(1, 1, 2)), "kind"),
     ]
-    result = run(frame, STUDY, rounds=0, confounders=believed, estimators=["all"])
+    result = run(frame, STUDY, rounds=0, confounders=believed, estimators=["s-learner", "matching", "dr-learner"])
     return result.baseline.sample.x.device.type, [
         *result.measured.interval,
         *result.adjusted.interval,
@@ -34,3 +34,16 @@ def test_cuda_gives_the_numbers_of_the_cpu(outcome, monkeypatch):
     second_device, on_cpu = numbers(outcome)
     assert (first_device, second_device) == ("cuda", "cpu")
     assert on_cuda == pytest.approx(on_cpu, abs=1e-4)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_networks_on_cuda_come_close_to_the_cpu(monkeypatch):
+    """They train in single precision, where rounding can move an early stop."""
+
+    def effects():
+        result = run(simulate("linear", 1500, 0).frame, STUDY, rounds=0, estimators=["cfr-wass", "cfr-mmd", "escfr"])
+        return [each.measured.value for each in result.estimators.values()]
+
+    on_cuda = effects()
+    monkeypatch.setenv("PROCI_DEVICE", "cpu")
+    assert on_cuda == pytest.approx(effects(), abs=0.1)

@@ -8,6 +8,7 @@ from benchmarks.designs import STUDY, simulate
 from proci_engine import InputError, Study, run
 from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.population import choose_population
+from proci_engine.estimators.registry import ESTIMATORS, HEADLINE
 from proci_engine.runtime.device import to_numpy
 from tests.conftest import example_baseline
 
@@ -59,7 +60,12 @@ def test_every_estimator_finds_a_known_effect_even_with_few_controls(estimand, t
     truth = 1 + (frame["a"] if estimand == "ate" else frame["a"][frame["t"] == 1]).mean()
     result = run(frame, STUDY.model_copy(update={"estimand": estimand}), rounds=0, estimators=["all"])
     values = {name: each.measured.value for name, each in result.estimators.items()}
-    assert values == pytest.approx(dict.fromkeys(["doubly-robust", "s-learner", "matching"], truth), abs=0.2)
+    assert values == pytest.approx(dict.fromkeys([HEADLINE, *ESTIMATORS], truth), abs=0.2)
+    for name in ESTIMATORS:
+        found = result.estimators[name].measured
+        assert found.att - found.ate == pytest.approx(frame["a"][frame["t"] == 1].mean() - frame["a"].mean(), abs=0.1)
+        assert np.corrcoef(to_numpy(found.row_effects), frame["a"])[0, 1] > 0.85, name
+        assert (found.low, found.high) == (None, None)
 
 
 def test_intervals_cover():

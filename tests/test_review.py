@@ -4,8 +4,11 @@ import torch
 
 from benchmarks.designs import simulate
 from proci_engine.confounders.comparison import compare_estimators
-from proci_engine.confounders.elicited import MAX_TESTED_ROWS, ElicitedImputer
-from proci_engine.confounders.review import LEVEL, rounds
+from proci_engine.confounders.counterfactuals import Counterfactuals
+from proci_engine.confounders.elicited import ElicitedImputer
+from proci_engine.confounders.imputer import LEVEL, MAX_TESTED_ROWS
+from proci_engine.confounders.imputer import tested_rows as rows_tested
+from proci_engine.confounders.review import rounds
 from proci_engine.diagnostics.balance import balance
 from proci_engine.diagnostics.information import information
 from proci_engine.runtime.progress import Progress
@@ -18,24 +21,25 @@ def test_the_test_fails_while_strong_cards_wait_and_passes_once_they_are_decided
     effect = 0.8 * baseline.unexplained_spread
     up, down = confounder(1.5, effect, name="up"), confounder(1.5, -effect, name="down")
     first, second, last = rounds(ElicitedImputer(baseline), [(up, True), (down, False)], [])
-    assert first.p_value <= second.p_value < LEVEL < last.p_value
-    assert first.remaining_bias > second.remaining_bias > last.remaining_bias == 0  # opposite signs do not cancel
+    assert first.verdict.p_value <= second.verdict.p_value < LEVEL < last.verdict.p_value
+    biases = [each.verdict.remaining_bias for each in (first, second, last)]
+    assert biases[0] > biases[1] > biases[2] == 0  # opposite signs do not cancel
     assert first.estimate.value > second.estimate.value == last.estimate.value  # a rejection moves nothing
 
 
 @pytest.mark.parametrize("outcome", ["nonlinear", "mostly zero", "binary"])
 def test_with_nothing_undecided_false_alarms_are_rare(outcome):
-    p_values = [ElicitedImputer(simulate(outcome, 240, seed).baseline()).p_value([], []) for seed in range(20)]
+    p_values = [ElicitedImputer(simulate(outcome, 240, seed).baseline()).test([], []).p_value for seed in range(20)]
     assert sum(p < LEVEL for p in p_values) <= 3
 
 
 def test_counterfactuals_keep_the_facts_and_are_drawn_rather_than_guessed(linear):
-    imputer = ElicitedImputer(linear[1])
-    sample, rows = imputer.baseline.sample, imputer.tested_rows
-    outcomes, treated = imputer.outcomes([], []), sample.t[rows] == 1
+    baseline = linear[1]
+    sample, rows = baseline.sample, rows_tested(baseline)
+    outcomes, treated = Counterfactuals(baseline, rows, 5).outcomes(0), sample.t[rows] == 1
     assert len(rows) == MAX_TESTED_ROWS
     assert torch.equal(torch.where(treated, outcomes[0, :, 1], outcomes[0, :, 0]), sample.y[rows])
-    assert float(outcomes[:, treated, 0].std(0).mean()) == pytest.approx(imputer.baseline.unexplained_spread, rel=0.25)
+    assert float(outcomes[:, treated, 0].std(0).mean()) == pytest.approx(baseline.unexplained_spread, rel=0.25)
 
 
 def test_information_sets_a_real_confounder_apart_from_an_idle_one_and_from_chance(linear):
@@ -48,11 +52,10 @@ def test_information_sets_a_real_confounder_apart_from_an_idle_one_and_from_chan
 
 def test_the_other_estimators_improve_with_the_imputed_column(linear):
     simulation, baseline = linear
-    found = compare_estimators(
-        ElicitedImputer(baseline), [simulation.confounder], ["s-learner", "matching"], Progress()
-    )
-    assert [each.measured.value for each in found.values()] == pytest.approx([1.8] * 3, abs=0.2)
-    assert [each.adjusted.value for each in found.values()] == pytest.approx([1] * 3, abs=0.2)
+    names = ["s-learner", "matching", "dr-learner", "tarnet"]
+    found = dict(compare_estimators(ElicitedImputer(baseline), [simulation.confounder], names, Progress()))
+    assert [each.measured.value for each in found.values()] == pytest.approx([1.8] * 5, abs=0.2)
+    assert [each.adjusted.value for each in found.values()] == pytest.approx([1] * 5, abs=0.2)
 
 
 def test_balance_matches_a_plain_calculation_and_improves_with_weighting(linear):

@@ -16,7 +16,9 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--port", type=int, help="the port to listen on (default: 8501, or the next free one)")
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     commands = parser.add_subparsers(dest="command")
-    _run_options(commands.add_parser("run", help="analyse a table unattended", description="Analyse a table unattended."))
+    _run_options(
+        commands.add_parser("run", help="analyse a table unattended", description="Analyse a table unattended.")
+    )
     _experiment_options(commands.add_parser("experiment", help="run one of the ProCI paper's experiments"))
     return parser
 
@@ -34,8 +36,16 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     add("--treated", metavar="VALUE", help="the treated value, unless the column is 0/1, yes/no or true/false")
     add("--control", metavar="VALUE", help="the comparison value, if there are more than two")
     add("--event", metavar="VALUE", help="which value of a two-valued outcome to count, unless it is 1, yes or true")
-    add("--categorical", default="", type=_listed, metavar="A,B", help="covariates whose numbers are codes, not amounts")
-    add("--missing", default="", type=_listed, metavar="A,B", help="values that mean 'missing' in any column, as in --missing=-99")
+    add(
+        "--categorical", default="", type=_listed, metavar="A,B", help="covariates whose numbers are codes, not amounts"
+    )
+    add(
+        "--missing",
+        default="",
+        type=_listed,
+        metavar="A,B",
+        help="values that mean 'missing' in any column, as in --missing=-99",
+    )
     add("--estimand", choices=("ate", "att"), help="everyone, or the treated (default: ate, if overlap supports it)")
     add("--cluster", metavar="COL", help="rows that share this column's value are not independent")
     add("--introduction", default="", metavar="TEXT", help="who the rows are, where and when; the model reads this")
@@ -57,7 +67,9 @@ def _experiment_options(parser: argparse.ArgumentParser) -> None:
 
 def _shared_options(parser: argparse.ArgumentParser, estimators_are: str) -> None:
     add = parser.add_argument
-    add("--rounds", type=int, default=5, metavar="N", help="the most proposals to accept (default: 5); 0 loads no model")
+    add(
+        "--rounds", type=int, default=5, metavar="N", help="the most proposals to accept (default: 5); 0 loads no model"
+    )
     add("--estimators", default="", type=_listed, metavar="A,B|all", help=f"{estimators_are}: {ESTIMATORS}")
     add("--grid", choices=("quick", "paper"), default="quick", help="the settings that the networks choose among")
     add("--model", metavar="NAME", help="a Hub name, a folder, or a server's model name")
@@ -65,7 +77,12 @@ def _shared_options(parser: argparse.ArgumentParser, estimators_are: str) -> Non
     add("--seed", type=int, default=0, metavar="N", help="fixes every random choice (default: 0)")
     add = parser.add_argument_group("the rows method").add_argument
     add("--send-rows", action="store_true", help="agree that rows may go to a server on another machine")
-    add("--row-budget", type=int, metavar="N", help="rows asked for each question (default: 120 local, 1000 on a server)")
+    add(
+        "--row-budget",
+        type=int,
+        metavar="N",
+        help="rows asked for each question (default: 120 local, 1000 on a server)",
+    )
     add("--row-columns", type=int, metavar="N", help="covariates shown in a row (default: 8 local, 50 on a server)")
     add("--temperature", type=float, metavar="T", help="of the names and of each row's answer (default: 0.7)")
     add("--counterfactual-model", metavar="NAME", help="another model for the counterfactuals and their check")

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import streamlit as st
 
 from proci_app.text import plain
-from proci_engine.analysis.fitted import FittedStudies
+from proci_engine.analysis.comparing import Comparisons
+from proci_engine.analysis.fitted import AnyImputer, FittedStudies
 from proci_engine.analysis.jobs import Job, Jobs
 from proci_engine.analysis.record import Analysis
 from proci_engine.analysis.store import Store
-from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.data.table import Table
 from proci_engine.runtime.errors import ProciError
 from proci_engine.runtime.progress import Progress, urgent
@@ -21,13 +21,14 @@ class Services:
     store: Store
     fitted: FittedStudies
     jobs: Jobs
+    comparisons: Comparisons
 
 
 @st.cache_resource(show_spinner=False)
 def services() -> Services:
     store = Store()
     fitted = FittedStudies(store)
-    return Services(store, fitted, Jobs(store, fitted))
+    return Services(store, fitted, Jobs(store, fitted), Comparisons())
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)
@@ -85,7 +86,7 @@ def reset_widgets() -> None:
     st.session_state["epoch"] = st.session_state.get("epoch", 0) + 1
 
 
-def fitted(analysis: Analysis) -> ElicitedImputer:
+def fitted(analysis: Analysis) -> AnyImputer:
     with st.spinner("Estimating the effect from the measured covariates"), urgent():
         return services().fitted.get(analysis, Progress())
 
@@ -96,4 +97,4 @@ def api_keys() -> dict[str | None, str]:
 
 
 def ensure_job(analysis: Analysis) -> Job | None:
-    return services().jobs.ensure(analysis, api_keys().get(analysis.model.base_url))
+    return services().jobs.ensure(analysis, api_keys())

@@ -10,6 +10,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from pydantic import Field
+
 from proci_engine.analysis.fitted import FittedStudies, new_imputer, up_to_date
 from proci_engine.analysis.growth import ask_rows, finish, next_proposal
 from proci_engine.analysis.record import SHORTLIST, Analysis, Method
@@ -48,7 +50,7 @@ class Example(Record):
 class Recording(Record):
     model: ModelSpec
     replies: dict[str, Reply]
-    row_answers: dict[str, RowAnswers] = {}
+    row_answers: dict[str, RowAnswers] = Field(default_factory=dict)
 
 
 class EndOfRecordingError(Exception):
@@ -62,7 +64,9 @@ def example_file(name: str, suffix: str) -> Path:
 def describe_example(name: str) -> Example:
     """An example that names another's table takes from it whatever it does not say itself."""
     own = json.loads(example_file(name, ".json").read_bytes())
-    return Example.model_validate(dict(describe_example(own["table"])) | own if "table" in own else own | {"table": name})
+    return Example.model_validate(
+        dict(describe_example(own["table"])) | own if "table" in own else own | {"table": name}
+    )
 
 
 def open_example(name: str, store: Store, fitted: FittedStudies, progress: Progress) -> Analysis:
@@ -97,7 +101,9 @@ def record(name: str, model: ModelSpec, progress: Progress) -> None:
                 analysis = ask_rows(analysis, imputer, topic, models, progress)(analysis)
     recording = Recording(model=model, replies=analysis.replies, row_answers=analysis.row_answers)
     parts = (
-        f'"{part}": {{\n' + ",\n".join(f"{json.dumps(key)}: {json.dumps(each)}" for key, each in entries.items()) + "\n}"
+        f'"{part}": {{\n'
+        + ",\n".join(f"{json.dumps(key)}: {json.dumps(each)}" for key, each in entries.items())
+        + "\n}"
         for part, entries in recording.model_dump().items()
     )
     example_file(name, ".replies.json").write_text(f"{{{', '.join(parts)}}}\n", encoding="utf-8")

@@ -45,7 +45,11 @@ def ask_rows(analysis: Analysis, imputer: RowImputer, topic: Topic, models: Mode
 
 
 def _same_point(one: Analysis, other: Analysis) -> bool:
-    return (one.unattended, one.decisions, one.undecided[:1]) == (other.unattended, other.decisions, other.undecided[:1])
+    return (one.unattended, one.decisions, one.undecided[:1]) == (
+        other.unattended,
+        other.decisions,
+        other.undecided[:1],
+    )
 
 
 def _decide_unattended(analysis: Analysis, imputer: RowImputer) -> Change | None:

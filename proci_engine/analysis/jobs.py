@@ -1,4 +1,4 @@
-"""Growing shortlists and asking rows in the background, with one worker for each model server and one for this machine."""
+"""Asking models in the background, with one worker for each model server and one for this machine."""
 
 import logging
 import threading

@@ -102,6 +102,9 @@ class Analysis(Record):
         servers = dict.fromkeys((self.model.base_url, self.judge.base_url) if self.method == "rows" else ())
         return [server for server in servers if server and server not in self.row_servers]
 
+    def with_row_settings(self, **changes: Any) -> Self:
+        return self.but(row_settings=RowSettings(**{**dict(self.row_settings), **changes}))
+
     def allow_rows(self) -> Self:
         return self.but(row_servers=(*self.row_servers, *self.unapproved_servers))
 
@@ -113,7 +116,9 @@ class Analysis(Record):
         judge, accepted, waiting = self.judge.identity, self.accepted, list(map(Topic.values, self.undecided))
         tests = [Topic.counterfactuals(accepted[:count], judge) for count in range(len(accepted), -1, -1)]
         topics = [*map(Topic.values, accepted), *waiting[:1], Topic.check(judge), *tests]
-        return [topic for topic in topics + ([] if self.unattended else waiting[1:]) if topic.key not in self.row_answers]
+        return [
+            topic for topic in topics + ([] if self.unattended else waiting[1:]) if topic.key not in self.row_answers
+        ]
 
     @property
     def wants_work(self) -> bool:

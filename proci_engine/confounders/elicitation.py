@@ -7,7 +7,16 @@ from proci_engine.confounders import prompts
 from proci_engine.confounders.anchors import Anchor, Anchors
 from proci_engine.confounders.answers import Answer, ask, direction_of, range_of, signed, significant
 from proci_engine.confounders.belief import Belief, Confounder, Link, Strength
-from proci_engine.confounders.distributions import Bernoulli, Beta, Categorical, Distribution, LogNormal, Normal, Ordinal, Poisson
+from proci_engine.confounders.distributions import (
+    Bernoulli,
+    Beta,
+    Categorical,
+    Distribution,
+    LogNormal,
+    Normal,
+    Ordinal,
+    Poisson,
+)
 from proci_engine.confounders.families.discrete import MAX_CATEGORIES
 from proci_engine.confounders.naming import MAX_NAME_WORDS, words
 from proci_engine.confounders.prompts import Contrast, Question, Target

@@ -15,7 +15,9 @@ class Round:
     estimate: Estimate
 
 
-def rounds(imputer: Imputer, decided: Sequence[tuple[Confounder, bool]], undecided: Sequence[Confounder]) -> list[Round]:
+def rounds(
+    imputer: Imputer, decided: Sequence[tuple[Confounder, bool]], undecided: Sequence[Confounder]
+) -> list[Round]:
     """Round 0 has nothing decided. Every round is judged against today's list, so a new card may revise them all."""
     history = []
     for count in range(len(decided) + 1):

@@ -14,7 +14,7 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 
 VALIDATION_ROWS_AN_ARM = 1_500
-WEIGHT_DECAY = 1e-3
+PRIOR = 10.0  # the weight decay, times the number of training rows
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.999
 AVERAGING = 0.05  # the weights that are judged and kept are a moving average, which takes out the last steps' noise
 LEAST_GAIN = 1e-3
@@ -51,9 +51,9 @@ class _Live:
     def only(self, kept: torch.Tensor) -> "_Live":
         return _Live(*(getattr(self, field.name)[kept] for field in fields(self)))
 
-    def adam(self, gradient: torch.Tensor, step: int) -> None:
+    def adam(self, gradient: torch.Tensor, step: int, decay: float) -> None:
         """torch's own optimiser has one learning rate for a whole tensor."""
-        gradient.add_(self.weights, alpha=WEIGHT_DECAY)
+        gradient.add_(self.weights, alpha=decay)
         self.momentum.lerp_(gradient, 1 - MOMENTUM)
         self.square.mul_(SQUARE_MOMENTUM).addcmul_(gradient, gradient, value=1 - SQUARE_MOMENTUM)
         size = math.sqrt(1 - SQUARE_MOMENTUM**step) / (1 - MOMENTUM**step)
@@ -116,7 +116,7 @@ def train(
 
     live = _start(problem, members, width)
     best = Trained(live.weights.clone(), y.new_full((len(members),), math.inf), torch.zeros_like(live.number))
-    step = 0
+    step, decay = 0, PRIOR / int((problem.known & ~problem.validation).sum())
     for epoch, rows_by_step in zip(range(1, grid.epochs + 1), batches(problem, batch_size), strict=False):
         for rows in rows_by_step:
             step += 1
@@ -124,7 +124,7 @@ def train(
                 progress.check()
             weights = live.weights.detach().requires_grad_()
             x = problem.features(rows.flatten()).float()[live.imputation]
-            live.adam(torch.autograd.grad(loss(Stack.of(weights, width), x, y[rows]), weights)[0], step)
+            live.adam(torch.autograd.grad(loss(Stack.of(weights, width), x, y[rows]), weights)[0], step, decay)
         losses = validation_losses()
         better = losses < best.losses[live.number] * (1 - LEAST_GAIN)  # never true of a member that has diverged
         best.weights[live.number[better]], best.losses[live.number[better]] = live.average[better], losses[better]

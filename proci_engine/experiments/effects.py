@@ -58,7 +58,7 @@ def benchmark(setup: Setup, load: Callable[[Path, int], Dataset]) -> Findings:
 
 
 def removal(setup: Setup) -> Findings:
-    whole, found = datasets.jobs(setup.data), []
+    whole, found = datasets.jobs(setup.data), list[Measurement]()
     for seed in setup.run_seeds:
         covariates = whole.study.covariates
         order = [covariates[i] for i in Random(seed, "removal").permutation(len(covariates))]
@@ -77,7 +77,7 @@ def removal(setup: Setup) -> Findings:
 
 
 def ablation(setup: Setup) -> Findings:
-    dataset, found = datasets.jobs(setup.data), []
+    dataset, found = datasets.jobs(setup.data), list[Measurement]()
     for seed in setup.run_seeds:
         run = RowRun(setup, dataset, seed)
         accepted = run.confounders()

@@ -43,7 +43,9 @@ class Split:
         imputed = columns.seen if columns else {}
         if columns and columns.blind:
             rows = torch.cat([rows, rows[~self.known]])
-            imputed = {name: torch.cat([each, columns.blind[name][:, ~self.known]], 1) for name, each in imputed.items()}
+            imputed = {
+                name: torch.cat([each, columns.blind[name][:, ~self.known]], 1) for name, each in imputed.items()
+            }
         known, taken = self.known[rows], _taken(sample, rows)
         problem = Problem(
             replace(taken, t=taken.t * known, y=taken.y * known),
@@ -58,7 +60,10 @@ class Split:
     def scores(self, effects: torch.Tensor, blind: bool = False) -> Iterator[Measurement]:
         count = len(self.known)
         tested = effects[count:] if blind else effects[:count][~self.known]
-        for rows, own, where in ((self.known, effects[:count][self.known], IN_SAMPLE), (~self.known, tested, OUT_OF_SAMPLE)):
+        for rows, own, where in (
+            (self.known, effects[:count][self.known], IN_SAMPLE),
+            (~self.known, tested, OUT_OF_SAMPLE),
+        ):
             for metric, value in self.dataset.score(self.dataset.frame[to_numpy(rows)], to_numpy(own)).items():
                 yield {"metric": f"{metric}, {where}", "value": value}
 

@@ -11,7 +11,13 @@ import openai
 from proci_engine.llm import hosted_rows
 from proci_engine.llm.hosted_format import Single, parse_reply, prompt_for, response_format
 from proci_engine.llm.interface import LanguageModel, Reply, Request, RowQuestion, Writing
-from proci_engine.llm.providers import CONCURRENT_REQUESTS, KEY_VARIABLES, ModelSpec, key_from_environment, request_settings
+from proci_engine.llm.providers import (
+    CONCURRENT_REQUESTS,
+    KEY_VARIABLES,
+    ModelSpec,
+    key_from_environment,
+    request_settings,
+)
 from proci_engine.runtime.errors import ModelError
 from proci_engine.runtime.parallel import parallel_map
 from proci_engine.runtime.progress import Progress
@@ -68,7 +74,7 @@ class HostedModel(LanguageModel):
         if waiting:
             raise ModelError(
                 f"{self._spec.name} gave no valid answer for {len(waiting):,} rows, although they were asked again. "
-                "The other answers are kept. Try again, or choose a stronger model or a server that supports JSON schemas."
+                "The other answers are kept. Try again, or choose a stronger model."
             )
 
     def _ask_rows(self, batch: list[RowQuestion], allowance: int) -> dict[int, list[float]]:
@@ -104,7 +110,9 @@ class HostedModel(LanguageModel):
             "Try again, or choose a stronger model or a server that supports JSON schemas."
         )
 
-    def _complete(self, messages: list[dict[str, str]], form: dict[str, Any], temperature: float, max_tokens: int) -> Any:
+    def _complete(
+        self, messages: list[dict[str, str]], form: dict[str, Any], temperature: float, max_tokens: int
+    ) -> Any:
         settings = {"response_format": form, "temperature": temperature, **request_settings(self._spec, max_tokens)}
         settings = {field: value for field, value in settings.items() if field not in self._refused_fields}
         create: Any = self._client.chat.completions.create

@@ -71,7 +71,9 @@ class Scale:
         if len(numbers) != len(self.fields):
             return None
         if self.amounts:
-            return list(numbers) if low <= numbers[0] <= high and all(0 < sd <= high - low for sd in numbers[1:]) else None
+            return (
+                list(numbers) if low <= numbers[0] <= high and all(0 < sd <= high - low for sd in numbers[1:]) else None
+            )
         if not all(low <= number <= high for number in numbers) or abs(sum(numbers) - 1) > ROUNDING:
             return None
         return self.numbers([number / sum(numbers) for number in numbers])

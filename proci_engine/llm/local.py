@@ -10,7 +10,16 @@ import transformers
 from proci_engine.llm import local_rows
 from proci_engine.llm.download import LOAD_OPTIONS, model_folder
 from proci_engine.llm.embeddings import SentenceEncoder
-from proci_engine.llm.interface import END_OF_LINE, Choice, Comparison, LanguageModel, Reply, Request, RowQuestion, Writing
+from proci_engine.llm.interface import (
+    END_OF_LINE,
+    Choice,
+    Comparison,
+    LanguageModel,
+    Reply,
+    Request,
+    RowQuestion,
+    Writing,
+)
 from proci_engine.llm.token_tree import Tokens, scorer_for
 from proci_engine.runtime.device import device
 from proci_engine.runtime.errors import ModelError

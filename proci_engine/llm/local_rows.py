@@ -1,7 +1,7 @@
 """Putting rows to a local model: each is a choice among options, scored on a shared beginning."""
 
-import os
 from collections.abc import Iterator, Mapping
+from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from proci_engine.llm.interface import Choice, RowQuestion
@@ -31,7 +31,7 @@ def fresh_characters(rows: Mapping[int, RowQuestion]) -> dict[int, int]:
     prompts = {position: f"{each.context}{each.question}{each.lead}" for position, each in choices.items()}
     fresh, before = {}, ""
     for position in sorted(prompts, key=prompts.__getitem__):
-        fresh[position] = len(prompts[position]) - len(os.path.commonprefix([before, prompts[position]]))
+        fresh[position] = len(prompts[position]) - len(commonprefix([before, prompts[position]]))  # noqa: RUF071
         before = prompts[position]
     return fresh
 

@@ -25,7 +25,9 @@ PASS_MEANS = {
     ),
 }
 METHOD = {
-    "elicited": "Method: elicited. Strengths are assumptions, set as ranges by the model or by you. The model sees no rows.",
+    "elicited": (
+        "Method: elicited. Strengths are assumptions, set as ranges by the model or by you. The model sees no rows."
+    ),
     "rows": "Method: rows. The model read rows and imputed each one. Strengths are measured from its answers.",
 }
 

@@ -4,11 +4,11 @@ import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
-from proci_app.widgets import model_choice, study_form, variable_table
+from proci_app.widgets import method_choice, model_choice, row_plan, study_form, variable_table
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.sample import Sample, prepare
 from proci_engine.data.study import Study
-from proci_engine.report.phrases import METHOD, Phrases
+from proci_engine.report.phrases import Phrases
 from proci_engine.runtime.errors import InputError
 
 PREVIEW_ROWS = 50
@@ -19,17 +19,17 @@ def prepared(analysis_id: str, study: str) -> Sample:
     return prepare(session.table(analysis_id), Study.model_validate_json(study))
 
 
-def check(analysis: Analysis) -> bool:
-    """Show the arms and whatever is wrong or doubtful, and say whether the study can be analysed."""
+def check(analysis: Analysis) -> Sample | None:
+    """Show the arms and whatever is wrong or doubtful. None if the study cannot be analysed."""
     study = analysis.study
     if not (study.treatment and study.outcome and study.covariates):
         st.caption("Choose a treatment, an outcome and at least one covariate to go on.")
-        return False
+        return None
     try:
         sample = prepared(analysis.id, study.model_dump_json())
     except InputError as error:
         st.error(plain(str(error)), icon=":material/error:")
-        return False
+        return None
     say, treated = Phrases(sample), int(sample.t.sum())
     with st.container(horizontal=True):
         st.metric("Treated", f"{treated:,}")
@@ -39,7 +39,7 @@ def check(analysis: Analysis) -> bool:
         )
     for warning in sample.warnings:
         st.warning(plain(warning), icon=":material/info:")
-    return True
+    return sample
 
 
 analysis = session.current()
@@ -50,7 +50,10 @@ with st.container(horizontal_alignment="center"), st.container(width=1000):
     if analysis.started:
         st.info("The review depends on this description, so it is fixed. To change it, work on a copy.")
         if st.button("Make a copy to change", icon=":material/content_copy:"):
-            kept = {field: getattr(analysis, field) for field in ("study", "model", "seed", "shortlist")}
+            kept = {
+                field: getattr(analysis, field)
+                for field in ("study", "model", "seed", "shortlist", "method", "row_settings")
+            }
             copy = Analysis(title=f"{analysis.title} (copy)", **kept)
             session.go_to("describe", session.services().store.create(copy, table))
     st.caption(plain(" ".join([f"{len(table.frame):,} rows and {table.frame.shape[1]:,} columns.", *table.notes])))
@@ -61,26 +64,32 @@ with st.container(horizontal_alignment="center"), st.container(width=1000):
     with st.card("2. What was measured before treatment"):
         study_form.covariates(analysis, table)
         variable_table.show(analysis, table)
-    with st.card("3. Who proposes confounders", caption=METHOD):
+    with st.card("3. Who proposes confounders, and how"):
+        method_choice.show(analysis)
         model_ready = model_choice.show(analysis)
+        with st.container():
+            model_ready &= analysis.method != "rows" or method_choice.row_settings(analysis)
         study_form.settings(analysis, table)
 
     with st.card("4. Check and start"):
-        usable = check(analysis)
+        sample = check(analysis)
         if analysis.started:
             st.page_link("screens/review.py", label="Go to the review", icon=":material/arrow_forward:")
         else:
+            with st.container():
+                agreed = sample is not None and (analysis.method != "rows" or row_plan.show(analysis, sample))
             confirmed = st.checkbox(
                 "Every covariate was settled before treatment began",
                 key=session.key("confirmed", analysis.study.covariates),
                 help="Adjusting for something that treatment could have changed can hide or invent an effect.",
             )
-            ready = usable and confirmed and model_ready
-            if st.button("Start the review", type="primary", icon=":material/arrow_forward:", disabled=not ready):
+            ready = agreed and confirmed and model_ready
+            pressed = st.button("Start the review", type="primary", icon=":material/arrow_forward:", disabled=not ready)
+            if pressed and ready:  # the click may have come together with an edit that clears a tick
                 try:
                     session.fitted(analysis)
                 except InputError as error:
                     st.error(plain(str(error)), icon=":material/error:")
                 else:
-                    session.save(lambda latest: latest.but(started=True))
+                    session.save(lambda latest: latest.but(started=True).allow_rows())
                     session.go_to("review", analysis)

@@ -7,8 +7,14 @@ from proci_app.text import plain
 from proci_app.widgets import card, job_status, live_panel, own_confounder
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.review import rounds
+from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.report.phrases import Phrases
 from proci_engine.runtime.progress import urgent
+
+UNATTENDED = {
+    "elicited": "Accept every remaining card as it stands.",
+    "rows": "Accept cards one by one, until the test passes or the list ends.",
+}
 
 
 def actions(analysis: Analysis, outcome_spread: float) -> None:
@@ -16,7 +22,7 @@ def actions(analysis: Analysis, outcome_spread: float) -> None:
     with st.container(horizontal=True):
         if st.button("See the results", type="primary" if finished else "secondary", icon=":material/insights:"):
             session.go_to("results", analysis)
-        own_confounder.button(outcome_spread)
+        own_confounder.button(outcome_spread, analysis.method == "rows")
         st.button(
             "Ask for more",
             on_click=session.save,
@@ -30,7 +36,7 @@ def actions(analysis: Analysis, outcome_spread: float) -> None:
                 on_click=session.save,
                 args=(Analysis.run_unattended,),
                 icon=":material/fast_forward:",
-                help="Accept every remaining card as it stands. You can undo each afterwards.",
+                help=f"{UNATTENDED[analysis.method]} You can undo each afterwards.",
             )
 
 
@@ -46,16 +52,19 @@ if analysis.study.estimand:  # a choice that the data cannot support must not lo
 left, right = st.columns([3, 2], gap="medium")
 with urgent():
     with right:
-        live_panel.show(analysis, rounds(imputer, analysis.decided, analysis.undecided), say)
+        with st.spinner("Updating the estimate and the test"):
+            history = rounds(imputer, analysis.decided, analysis.undecided)
+        live_panel.show(analysis, history, imputer.check() if isinstance(imputer, RowImputer) else None, say)
     with left:
         with st.container():
-            if analysis.undecided:
-                card.show(analysis, imputer, say)
-            elif not analysis.wants_proposals:
+            finish_card = card.show(analysis, imputer, say) if analysis.undecided else None
+            if not analysis.undecided and not analysis.wants_proposals:
                 st.success(
                     "Nothing is waiting for a decision. See the results, or keep looking.", icon=":material/done_all:"
                 )
         with st.container():
-            job_status.show(analysis)
+            job_status.show(analysis, say.sample)
         actions(analysis, imputer.baseline.unexplained_spread)
         live_panel.decisions(analysis)
+    if finish_card:
+        finish_card()

@@ -17,14 +17,14 @@ from proci_engine.runtime.progress import Progress, urgent
 RECENT = 6
 services = session.services()
 
-with st.container(horizontal_alignment="center"), st.container(width=920):
+with st.container(horizontal_alignment="center"), st.container(width=1040):
     st.title("Did the treatment work?", anchor=False)
     st.markdown("ProCI names what you never measured, lets you judge each suspect, and shows how far the answer moves.")
 
     st.subheader("Try an example", anchor=False)
     for column, name in zip(st.columns(len(EXAMPLES)), EXAMPLES, strict=True):
         example = describe_example(name)
-        with column.card(example.title, caption=example.question):
+        with column.card(example.title, caption=example.question, height="stretch"):
             opened = st.button(f"Open {example.title.lower()}", type="primary", icon=":material/play_arrow:")
             st.caption(example.credit)
             if opened:
@@ -33,7 +33,7 @@ with st.container(horizontal_alignment="center"), st.container(width=920):
                 session.go_to("review", analysis)
 
     st.subheader("Use your own table", anchor=False)
-    upload = st.file_uploader("One row for each person or unit. The file stays on this machine.", type=list(READERS))
+    upload = st.file_uploader("One row for each person or unit. The file is kept on this machine.", type=list(READERS))
     if upload:
         try:
             with st.spinner("Reading the table"):

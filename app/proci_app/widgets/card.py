@@ -1,20 +1,25 @@
 """One proposed confounder, and the analyst's verdict on it."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
-from proci_app.widgets import distribution_editor, strength_sliders
+from proci_app.widgets import distribution_editor, row_evidence, strength_sliders
 from proci_app.widgets.charts import chart
+from proci_engine.analysis.cautions import cap_notice
+from proci_engine.analysis.fitted import AnyImputer
 from proci_engine.analysis.record import Analysis
-from proci_engine.analysis.result import cap_notice
+from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.diagnostics.information import imputed_by_arm
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.review_figures import causal_diagram, values_by_arm
 
 
-def show(analysis: Analysis, imputer: ElicitedImputer, say: Phrases) -> None:
+def show(analysis: Analysis, imputer: AnyImputer, say: Phrases) -> Callable[[], None]:
+    """Returns the step that fills in what accepting would do, which can take seconds and so comes last on the page."""
     confounder = analysis.undecided[0]
     card = analysis.card(confounder.name)
     recorded = card in analysis.cards[: analysis.recorded_cards]
@@ -25,34 +30,58 @@ def show(analysis: Analysis, imputer: ElicitedImputer, say: Phrases) -> None:
         st.caption(plain(f"Card {len(analysis.decisions) + 1} of {total} · {source}"))
         st.subheader(plain(confounder.name), anchor=False)
         st.markdown(plain(confounder.explanation))
-        left, right = st.columns(2)
-        with left:
-            chart(causal_diagram(confounder, say), "diagram", "How it would affect treatment and outcome")
-        with right:
-            chart(
-                values_by_arm(confounder, imputed_by_arm(imputer, confounder)),
-                "by arm",
-                "Its imputed values in each arm",
-            )
+        ready = isinstance(imputer, ElicitedImputer) or imputer.knows(confounder)
+        with st.container():  # a fixed place, or a change in what it holds would close the editor below
+            if ready:
+                _evidence(confounder, imputer, say)
+            else:
+                st.info("The model has yet to answer about this for each row.", icon=":material/hourglass_top:")
+        consequence = st.container()
+        _verdict(confounder.name, ready)
+        distribution_editor.show(card, imputer.baseline.sample, with_assumptions=analysis.method == "elicited")
+
+    def finish() -> None:
+        if ready:
+            with consequence:
+                _consequence(analysis.accepted, confounder, imputer, say)
+
+    return finish
+
+
+def _evidence(confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None:
+    in_force = imputer.in_force(confounder)
+    left, right = st.columns(2)
+    with left:
+        chart(causal_diagram(in_force, say), "diagram", "How it would affect treatment and outcome")
+    with right:
+        chart(
+            values_by_arm(confounder, imputed_by_arm(imputer, confounder)), "by arm", "Its imputed values in each arm"
+        )
+    if isinstance(imputer, ElicitedImputer):
         st.caption(plain(f"{say.distribution(confounder)} {say.links(confounder.belief)}"))
-        with st.container():  # a fixed place, or a change in the number of sliders would close the editor below
-            strength_sliders.show(confounder, imputer.baseline, say)
-
-        before = imputer.adjustment(analysis.accepted).estimate if analysis.accepted else imputer.baseline.measured
-        after = imputer.adjustment([*analysis.accepted, confounder])
-        if say.figure(after.estimate.value) == say.figure(before.value):
-            change = f"Accepting leaves the estimate at {say.estimate(after.estimate)}."
-        else:
-            change = f"Accepting moves the estimate from {say.figure(before.value)} to {say.estimate(after.estimate)}."
-        with st.container():
-            st.markdown(f"**{plain(change)}**")
-            if after.capped:
-                st.warning(plain(cap_notice(after.kept)), icon=":material/vertical_align_top:")
-        _verdict(confounder.name)
-        distribution_editor.show(card, imputer.baseline.sample)
+        strength_sliders.show(confounder, imputer.baseline, say)
+    else:
+        st.caption(plain(say.distribution(in_force)))
+        row_evidence.show(confounder, imputer, say)
 
 
-def _verdict(name: str) -> None:
+def _consequence(accepted: list[Confounder], confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None:
+    line, before = st.empty(), imputer.estimate(accepted) if accepted else imputer.baseline.measured
+    if not isinstance(imputer, ElicitedImputer):
+        line.markdown(":gray[Working out what accepting would do…]")
+    after = imputer.estimate([*accepted, confounder])
+    if say.figure(after.value) == say.figure(before.value):
+        change = f"Accepting leaves the estimate at {say.estimate(after)}."
+    else:
+        change = f"Accepting moves the estimate from {say.figure(before.value)} to {say.estimate(after)}."
+    line.markdown(f"**{plain(change)}**")
+    if after.note:
+        st.warning(plain(after.note), icon=":material/warning:")
+    if isinstance(imputer, ElicitedImputer) and (adjustment := imputer.adjustment([*accepted, confounder])).capped:
+        st.warning(plain(cap_notice(adjustment.kept)), icon=":material/vertical_align_top:")
+
+
+def _verdict(name: str, ready: bool) -> None:
     reason = session.key("reason", name)
 
     def decide(accepted: bool) -> None:
@@ -60,7 +89,15 @@ def _verdict(name: str) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         # The keys carry the name, so that a double click cannot land on the next card.
-        st.button("Accept", f"accept {name}", on_click=decide, args=(True,), type="primary", icon=":material/check:")
+        st.button(
+            "Accept",
+            f"accept {name}",
+            on_click=decide,
+            args=(True,),
+            type="primary",
+            icon=":material/check:",
+            disabled=not ready,
+        )
         st.button("Reject", f"reject {name}", on_click=decide, args=(False,), icon=":material/close:")
         st.text_input(
             "Reason",

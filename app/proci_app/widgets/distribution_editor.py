@@ -9,19 +9,18 @@ from proci_app import session
 from proci_app.text import plain
 from proci_engine.analysis.record import Card
 from proci_engine.confounders.belief import Confounder, Link
-from proci_engine.confounders.distributions import MAX_CATEGORIES, Bernoulli, Categorical, Distribution, Normal
+from proci_engine.confounders.distributions import EXAMPLES, Bernoulli
+from proci_engine.confounders.families.discrete import Levelled
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.sample import Sample
 
-FAMILIES: dict[str, Distribution] = {
-    "Yes or no": Bernoulli(),
-    "An amount": Normal(),
-    "Categories": Categorical(levels=("low", "middle", "high"), shares=(1, 1, 1)),
-}
+FAMILIES = {each.label: each for each in EXAMPLES}
+JUST_ABOVE = 0.001
 NEW_LINK = Range(low=0.1, high=0.3)
 
 
-def show(card: Card, sample: Sample) -> None:
+def show(card: Card, sample: Sample, with_assumptions: bool) -> None:
+    """Without assumptions, shares and links are left out: the model's answers about rows settle those."""
     confounder = card.confounder
 
     def field(name: object, change: Callable[[Confounder, Any], Confounder], reset: bool = False) -> dict[str, Any]:
@@ -35,12 +34,16 @@ def show(card: Card, sample: Sample) -> None:
 
         return {"key": key, "on_change": save}
 
-    with st.expander("Change its distribution or its links to measured covariates", type="compact"):
-        family = next(name for name, each in FAMILIES.items() if each.family == confounder.belief.distribution.family)
+    links = " or its links to measured covariates" if with_assumptions else ""
+    with st.expander(f"Change its distribution{links}", type="compact"):
+        family = confounder.belief.distribution.label
         on_family = field("family", lambda old, name: old.with_distribution(FAMILIES[name]), reset=True)
         st.segmented_control("Distribution", list(FAMILIES), default=family, required=True, **on_family)
-        _parameters(confounder, field)
-        _links(confounder, sample, field)
+        _parameters(confounder, field, with_assumptions)
+        if with_assumptions:
+            _links(confounder, sample, field)
+        else:
+            st.caption("After a change, the model is asked about the rows again.")
         if card.edited and card.model:
             st.button("Restore the model's version", on_click=_restore, args=(card,), icon=":material/restart_alt:")
 
@@ -50,28 +53,35 @@ def _restore(card: Card) -> None:
     session.reset_widgets()
 
 
-def _parameters(confounder: Confounder, field: Callable[..., dict[str, Any]]) -> None:
+def _parameters(confounder: Confounder, field: Callable[..., dict[str, Any]], with_shares: bool) -> None:
     distribution = confounder.belief.distribution
 
     def revised(old: Confounder, **changes: object) -> Confounder:
         return old.with_distribution(old.belief.distribution.model_copy(update=changes))
 
     if isinstance(distribution, Bernoulli):
-        percent = (round(distribution.rate.low * 100), round(distribution.rate.high * 100))
-        on_rate = field("rate", lambda old, ends: revised(old, rate=Range.between(ends[0] / 100, ends[1] / 100)))
-        st.slider("Share of rows that have it", 1, 99, percent, format="%d%%", **on_rate)
-    elif isinstance(distribution, Normal):
-        with st.container(horizontal=True):
-            st.number_input("Mean", value=distribution.mean, **field("mean", lambda old, mean: revised(old, mean=mean)))
-            on_spread = field("sd", lambda old, sd: revised(old, sd=sd))
-            st.number_input("Standard deviation (one step)", min_value=0.001, value=distribution.sd, **on_spread)
-    else:
-        pairs = zip(distribution.levels, distribution.shares, strict=True)
+        if with_shares:
+            percent = (round(distribution.rate.low * 100), round(distribution.rate.high * 100))
+            on_rate = field("rate", lambda old, ends: revised(old, rate=Range.between(ends[0] / 100, ends[1] / 100)))
+            st.slider("Share of rows that have it", 1, 99, percent, format="%d%%", **on_rate)
+    elif isinstance(distribution, Levelled):
+        pairs, family = zip(distribution.levels, distribution.shares, strict=True), type(distribution)
+        shares = (f"{level}: {100 * share / sum(distribution.shares):.3g}" for level, share in pairs)
         st.text_input(
-            f"Two to {MAX_CATEGORIES} categories and their shares; the first is the reference",
-            ", ".join(f"{level}: {100 * share / sum(distribution.shares):.3g}" for level, share in pairs),
-            **field("levels", lambda old, text: old.with_distribution(Categorical.from_text(text)), reset=True),
+            f"Two to {family.most_levels} levels{' and their shares' if with_shares else ''}, from the reference up",
+            ", ".join(shares if with_shares else distribution.levels),
+            **field("levels", lambda old, text: old.with_distribution(family.from_text(text)), reset=True),
         )
+    else:
+        with st.container(horizontal=True):
+            for name, about in distribution.model_json_schema()["properties"].items():
+                if about["type"] == "number":
+                    least = (
+                        about["exclusiveMinimum"] + JUST_ABOVE if "exclusiveMinimum" in about else about.get("minimum")
+                    )
+                    low, high = (None if each is None else float(each) for each in (least, about.get("maximum")))
+                    on_number = field(name, lambda old, value, name=name: revised(old, **{name: value}))
+                    st.number_input(about["title"], low, high, float(getattr(distribution, name)), **on_number)
 
 
 def _links(confounder: Confounder, sample: Sample, field: Callable[..., dict[str, Any]]) -> None:

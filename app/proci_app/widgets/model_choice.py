@@ -14,14 +14,19 @@ PLACES = {
 }
 
 
-def show(analysis: Analysis) -> bool:
+def show(analysis: Analysis, counterfactual: bool = False) -> bool:
     """Say whether the choice is complete."""
-    spec = analysis.model
+    spec = analysis.judge if counterfactual else analysis.model
     place = next((name for name, each in PLACES.items() if each.base_url == spec.base_url), "Another server")
-    keys = {field: session.key("model", place, field) for field in ("place", "name", "url")}
+    keys = {field: session.key("model", counterfactual, place, field) for field in ("place", "name", "url")}
 
     def save(**fields: str | None) -> None:
-        session.save(lambda latest: latest.but(model=ModelSpec(**{**dict(latest.model), **fields})))
+        def change(latest: Analysis) -> Analysis:
+            if counterfactual:
+                return latest.with_row_settings(counterfactual_model=ModelSpec(**{**dict(latest.judge), **fields}))
+            return latest.but(model=ModelSpec(**{**dict(latest.model), **fields}))
+
+        session.save(change)
 
     def move() -> None:
         save(**dict(PLACES[st.session_state[keys["place"]]]))
@@ -33,7 +38,8 @@ def show(analysis: Analysis) -> bool:
         except InputError as error:
             session.refuse(str(error))
 
-    st.segmented_control("Model runs", list(PLACES), default=place, required=True, key=keys["place"], on_change=move)
+    where = "Counterfactual model runs" if counterfactual else "Model runs"
+    st.segmented_control(where, list(PLACES), default=place, required=True, key=keys["place"], on_change=move)
     with st.container(horizontal=True):
         if place == "Another server":
             st.text_input(
@@ -48,18 +54,17 @@ def show(analysis: Analysis) -> bool:
             label, spec.name, key=keys["name"], on_change=lambda: save(name=st.session_state[keys["name"]].strip())
         )
         if spec.base_url:
-            _key_field(spec)
+            _key_field(spec, counterfactual)
     if spec.base_url:
-        st.caption(
-            "The server gets your introduction, column descriptions, category names and reasons. It gets no rows."
-        )
+        rows = "It gets rows too, once you agree." if analysis.method == "rows" else "It gets no rows."
+        st.caption(f"The server gets your introduction, column descriptions, category names and reasons. {rows}")
     else:
-        st.caption("Nothing leaves this machine. The model is downloaded once (3.4 GB for the default).")
+        st.caption("This model needs no server. It is downloaded once (3.4 GB for the default).")
     return bool(spec.name)
 
 
-def _key_field(spec: ModelSpec) -> None:
-    key = f"key for {spec.base_url}"
+def _key_field(spec: ModelSpec, counterfactual: bool) -> None:
+    key = f"key for {spec.base_url} {counterfactual}"
 
     def remember() -> None:
         session.api_keys()[spec.base_url] = st.session_state[key]

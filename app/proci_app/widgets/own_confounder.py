@@ -8,11 +8,11 @@ from proci_engine.confounders.belief import blank_confounder
 from proci_engine.runtime.errors import InputError
 
 
-def button(outcome_spread: float) -> None:
+def button(outcome_spread: float, by_rows: bool) -> None:
     # The dialog's state is kept, because a card arriving in the background would otherwise close it mid-sentence.
     st.button("Add my own", icon=":material/add:", on_click=_set_open, args=(True,))
     if st.session_state.get("adding own"):
-        _ask(outcome_spread)
+        _ask(outcome_spread, by_rows)
 
 
 def _set_open(is_open: bool = False) -> None:
@@ -20,12 +20,17 @@ def _set_open(is_open: bool = False) -> None:
 
 
 @st.dialog("Add my own confounder", on_dismiss=_set_open)
-def _ask(outcome_spread: float) -> None:
+def _ask(outcome_spread: float, by_rows: bool) -> None:
     with st.form("own", border=False):
         name = st.text_input("Name", max_chars=80, placeholder="Car ownership")
         meaning = st.text_input("It concerns those with…", max_chars=80, placeholder="a car")
         explanation = st.text_area("Why it matters (optional)", max_chars=500, height=80)
-        st.caption("It becomes the next card, centred on no effect until you set its strengths.")
+        then = (
+            "and the model is asked about it for each row"
+            if by_rows
+            else "centred on no effect until you set its strengths"
+        )
+        st.caption(f"It becomes the next card, {then}.")
         if st.form_submit_button("Add the card", type="primary"):
             try:
                 confounder = blank_confounder(name, meaning, explanation, outcome_spread)

@@ -66,7 +66,7 @@ class Normal(Continuous):
     label: ClassVar[str] = "An amount"
     family: Literal["normal"] = "normal"
     mean: float = 0.0  # mean and spread only label the values; strengths are per standard deviation
-    sd: float = Field(default=1.0, gt=0)
+    sd: float = Field(default=1.0, gt=0, title="Standard deviation (one step)")
 
     def display(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return self.mean + self.sd * values
@@ -85,7 +85,9 @@ class LogNormal(Continuous):
     label: ClassVar[str] = "A skewed amount"
     family: Literal["lognormal"] = "lognormal"
     median: float = Field(default=1.0, gt=0)
-    step: float = Field(default=2.0, gt=1, le=20)  # the factor that one standard deviation of the logarithm makes
+    step: float = Field(
+        default=2.0, gt=1, le=20, title="Factor of one step"
+    )  # of a standard deviation of its logarithm
 
     def display(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         return self.median * self.step**values

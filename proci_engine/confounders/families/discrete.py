@@ -123,8 +123,9 @@ class Levelled(Discrete):
 
     @classmethod
     def from_text(cls, text: str) -> Self:
+        """Names without shares get equal ones."""
         try:
-            pairs = [part.rsplit(":", 1) for part in text.split(",") if part.strip()]
+            pairs = [part.rsplit(":", 1) if ":" in text else [part, "1"] for part in text.split(",") if part.strip()]
             return cls(
                 levels=[level.strip() for level, _ in pairs], shares=[float(share.strip(" %")) for _, share in pairs]
             )

@@ -34,7 +34,9 @@ def measure(baseline: Baseline, confounder: Confounder, draws: torch.Tensor) -> 
     distribution, x, t = confounder.belief.distribution, sample.x[rows], sample.t[rows]
     codes, expected = distribution.codes(draws[:, rows]), nuisance.factual(sample.t)[rows]
 
-    def side(target: torch.Tensor, binary: bool, given: torch.Tensor, fitted: torch.Tensor) -> tuple[list[float], Rival]:
+    def side(
+        target: torch.Tensor, binary: bool, given: torch.Tensor, fitted: torch.Tensor
+    ) -> tuple[list[float], Rival]:
         # With the flexible fit as a term, a curve in the covariates is not credited to the confounder.
         terms = torch.cat([given, (fitted.logit() if binary else fitted)[:, None]], 1)
         slopes = torch.stack(

@@ -89,7 +89,9 @@ def _plan(records: Records, model: ModelSpec, settings: RowSettings, passes: int
         seconds += cards * CARD_REQUESTS * SERVER_SECONDS_PER_REQUEST / 2
     study = records.sample.study
     shown = (str(study.treatment), str(study.outcome), *columns)
-    return Plan(model, shown, len(asking), judges, asking[0].record, requests, round(read, -2), round(written, -2), seconds)
+    return Plan(
+        model, shown, len(asking), judges, asking[0].record, requests, round(read, -2), round(written, -2), seconds
+    )
 
 
 @cache

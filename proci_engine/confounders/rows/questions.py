@@ -16,7 +16,9 @@ from proci_engine.llm.interface import RowQuestion, Scale
 from proci_engine.llm.providers import ModelSpec
 
 
-def fields_of(records: Records, topic: Topic, columns: Sequence[str], imputed: Mapping[str, torch.Tensor]) -> list[Field]:
+def fields_of(
+    records: Records, topic: Topic, columns: Sequence[str], imputed: Mapping[str, torch.Tensor]
+) -> list[Field]:
     """Fields with few values come first, so that a local model computes a shared beginning once for many rows."""
     facts = {"blind values": [], "check": [records.treatment]}.get(topic.kind, [records.treatment, records.outcome])
     given = [imputed_field(each, imputed[each.name]) for each in topic.confounders if topic.kind == "counterfactuals"]

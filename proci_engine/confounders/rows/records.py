@@ -69,7 +69,7 @@ class Records:
         return tuple(sorted(list(ranked)[:most], key=sample.study.covariates.index))
 
     def chosen(self, columns: Sequence[str], budget: int) -> Codes:
-        """The rows that may be shown: those with the first `budget` different records, taking turns by arm and grade."""
+        """Rows that may be shown: those with the first `budget` different records, taking turns by arm and grade."""
         shuffled = to_numpy(self.uniform("rows asked", 1)[0].argsort())
         strata = (self.treatment.codes * len(GRADES) + to_numpy(self.grades))[shuffled]
         order = shuffled[pd.Series(strata).groupby(strata).cumcount().to_numpy().argsort(stable=True)]
@@ -77,7 +77,7 @@ class Records:
         return order[pd.factorize(distinct)[0] < budget]
 
     def uniform(self, purpose: str, draws: int) -> torch.Tensor:
-        """Draws by rows. A row gets the same numbers wherever it stands in the file, so sorting it costs no requests."""
+        """Draws by rows. A row gets the same numbers wherever it stands in the file, so sorting costs no requests."""
         return Random(self._seed, purpose).uniform(draws, len(self.sample))[:, self._ranks]
 
     @cached_property

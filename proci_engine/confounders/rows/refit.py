@@ -49,7 +49,8 @@ class Refit:
             return ""
         return (
             f"The imputed values all but give away the treatment: {share:.0%} of {population.description} now have "
-            "almost no counterparts in the other arm. The adjusted estimate is extrapolation, and its interval too narrow."
+            "almost no counterparts in the other arm. The adjusted estimate is extrapolation."
+            " Its interval is too narrow."
         )
 
 
