@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.designs import OUTCOMES, simulate
 from proci_engine import run
-from proci_engine.analysis.examples import EXAMPLES, describe_example, example_file
+from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.confounders.adjustment import adjust
 from proci_engine.report.phrases import Phrases
 
@@ -13,7 +13,7 @@ ROWS = 4000
 
 
 def main() -> None:
-    for name in EXAMPLES:
+    for name in ("jobs", "nhefs"):
         result = run(example_file(name, ".csv"), describe_example(name).study, rounds=0)
         print(f"{name}: {result.measured.estimand} {Phrases(result.baseline.sample).estimate(result.measured)}")
     print("outcome: truth, measured, adjusted, intervals that cover")

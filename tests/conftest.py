@@ -7,6 +7,8 @@ from proci_engine.data.sample import prepare
 from proci_engine.data.table import read_table
 from proci_engine.runtime.progress import Progress
 
+pytest_plugins = ["tests.screens"]
+
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from proci_engine.analysis.store import Store
 from proci_engine.data.table import table_from_frame
 from proci_engine.llm.providers import LOCAL_MODEL
 from proci_engine.runtime.errors import StaleWriteError, StorageError
-from proci_engine.runtime.progress import Progress, urgent
+from proci_engine.runtime.progress import Progress, holding, urgent
 from tests.beliefs import confounder
 from tests.scripted import NAMES, failure
 
@@ -174,3 +174,20 @@ def test_background_work_waits_while_a_click_is_served():
         assert background.is_alive()
     background.join(4)
     assert not background.is_alive()
+
+
+def test_a_click_does_not_pause_the_work_that_it_is_waiting_for(monkeypatch):
+    monkeypatch.setattr("proci_engine.runtime.progress.LONGEST_PAUSE_SECONDS", 600)
+    lock = threading.Lock()
+    lock.acquire()
+
+    def click():
+        with urgent():
+            threading.Thread(target=lambda: (Progress().check(), lock.release()), daemon=True).start()
+            with holding(lock):
+                pass
+
+    clicking = threading.Thread(target=click, daemon=True)
+    clicking.start()
+    clicking.join(30)
+    assert not clicking.is_alive()

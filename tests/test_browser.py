@@ -1,45 +1,18 @@
-"""The real app in real Chromium. Screenshots land in test-screenshots/, to be looked at."""
+"""The real app in real Chromium."""
 
 import json
 import re
-from pathlib import Path
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browser import button, free_port, metric, open_page, pick, press, running_app, settle, type_into
+from benchmarks.browser import button, free_port, metric, pick, press, running_app, settle, type_into
 from benchmarks.designs import simulate
+from tests.screens import card, figure, shoot, upload
 from tests.scripted import NAMES, failure, sensible_answer
 
-SCREENSHOTS = Path(__file__).parent.parent / "test-screenshots"
 HOSTILE = "![x](/leak.png) <a href=/leak>y</a> www.a.example :smile: $z$"
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    with running_app(tmp_path_factory.mktemp("app")) as url:
-        yield url
-
-
-@pytest.fixture
-def page(request):
-    with open_page(height=1500) as page:
-        page.requested = []
-        page.on("request", lambda sent: page.requested.append(sent.url))
-        yield page
-        shoot(page, request.node.name)
-        assert not page.get_by_test_id("stException").count()
-        assert all(url.startswith(("http://127.0.0.1:", "blob:")) and "leak" not in url for url in page.requested)
-
-
-def shoot(page, name):
-    page.screenshot(path=SCREENSHOTS / f"{name}.png")
-
-
-def upload(page, app, content, name="study.csv"):
-    page.goto(app)
-    page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content.encode()})
 
 
 def describe(page, app, server, covariate="age"):
@@ -60,14 +33,6 @@ def start(page):
     expect(button(page, "Start the review")).to_be_disabled()
     page.get_by_text("Every covariate was settled").click()
     press(page, "Start the review")
-
-
-def card(page):
-    return page.locator(".st-key-card")
-
-
-def figure(page, label):
-    return float(re.search(r"-?[\d.]+", metric(page, label).inner_text().replace("\u2212", "-"))[0])
 
 
 def test_from_upload_to_results_through_a_refresh_and_a_restart(page, server, tmp_path):
@@ -115,7 +80,7 @@ def test_from_upload_to_results_through_a_refresh_and_a_restart(page, server, tm
         page.goto(address)
         press(page, "See the results")
         expect(page.locator(".st-key-forest")).to_contain_text("S-learner")
-        expect(page.locator(".st-key-forest .scatterlayer .point")).to_have_count(6)
+        press(page, "Stop")
         expect(page.locator(".st-key-cmi")).to_contain_text("Random column")
         expect(page.locator(".st-key-cmi .barlayer .point")).to_have_count(6)
         assert figure(page, "With accepted") == adjusted

@@ -8,7 +8,7 @@ from benchmarks.designs import simulate
 from proci_app.command import main
 from proci_app.server import streamlit_arguments
 from proci_engine.analysis.examples import example_file
-from tests.scripted import NAMES
+from tests.scripted import NAMES, ScriptedServer
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_no_rounds_loads_no_model_and_prints_one_object():
 
 def test_a_run_accepts_its_rounds_and_a_repeat_is_free_and_the_same(command, server, capsys, monkeypatch):
     monkeypatch.setenv("PROCI_API_KEY", "sk-mine")
-    command += ["--rounds", "2", "--model", "scripted", "--base-url", server.url, "--estimators", "all"]
+    command += ["--rounds", "2", "--model", "scripted", "--base-url", server.url, "--estimators", "matching,tarnet"]
     assert main([*command, "--json"]) == 0
     printed, calls = capsys.readouterr().out, len(server.requests)
     result = json.loads(printed)
@@ -50,12 +50,30 @@ def test_a_run_accepts_its_rounds_and_a_repeat_is_free_and_the_same(command, ser
     assert len(result["p_values"]) == 3
     assert result["adjusted"]["estimate"] < result["measured"]["estimate"]
     assert result["estimators"]["matching"]["adjusted"]["low"] is None
+    network = result["estimators"]["tarnet"]["adjusted"]
+    assert (network["low"], len(network["by_seed"]), network["ate"]) == (None, 5, network["estimate"])
     assert server.requests[0][0]["authorization"] == "Bearer sk-mine"
 
     main([*command, "--json"])
     assert (capsys.readouterr().out, len(server.requests)) == (printed, calls)
     main(command)
     assert "Motivation (set by scripted)" in capsys.readouterr().out
+
+
+def test_the_rows_method_says_its_plan_first_and_keeps_each_key_to_its_server(command, server, capsys, monkeypatch):
+    monkeypatch.setenv("PROCI_API_KEY", "sk-mine")
+    command += ["--method", "rows", "--rounds", "1", "--model", "scripted", "--base-url", server.url, "--json"]
+    with ScriptedServer() as judge:
+        separate = ["--counterfactual-model", "judge", "--counterfactual-base-url", judge.url]
+        assert main([*command, *separate, "--row-budget", "50", "--temperature", "0.2"]) == 0
+    captured = capsys.readouterr()
+    result = json.loads(captured.out)
+    assert captured.err.startswith(f"scripted at {server.url} will read 50 rows: their values of t, y, a, b, c, d, e.")
+    assert (result["method"], len(result["p_values"]), result["imputer_check"]["passed"]) == ("rows", 2, False)
+    assert result["confounders"][0]["rows"]["asked"] == 50
+    assert {(headers["authorization"], body["temperature"]) for headers, body in judge.requests} == {
+        ("Bearer none", 0.2)
+    }
 
 
 def test_descriptions_reach_the_model(command, server, tmp_path):
@@ -73,6 +91,8 @@ def test_descriptions_reach_the_model(command, server, tmp_path):
         (["--estimators", "magic"], "no estimator 'magic'"),
         (["--rounds", "-1"], "Choose from 0"),
         (["--base-url", "http://localhost:1/v1"], "needs a model name"),
+        (["--method", "rows", "--row-budget", "3"], "--row-budget must lie from 40"),
+        (["--temperature", "0.5"], "belong to the rows method"),
         (["--descriptions", "nowhere.txt"], "Cannot read nowhere.txt"),
     ],
 )

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import expit
 
 from benchmarks.designs import STUDY, simulate
@@ -10,6 +11,7 @@ from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.population import choose_population
 from proci_engine.estimators.registry import ESTIMATORS, HEADLINE
 from proci_engine.runtime.device import to_numpy
+from proci_engine.stats.intervals import rubin_margin
 from tests.conftest import example_baseline
 
 
@@ -66,6 +68,14 @@ def test_every_estimator_finds_a_known_effect_even_with_few_controls(estimand, t
         assert found.att - found.ate == pytest.approx(frame["a"][frame["t"] == 1].mean() - frame["a"].mean(), abs=0.1)
         assert np.corrcoef(to_numpy(found.row_effects), frame["a"])[0, 1] > 0.85, name
         assert (found.low, found.high) == (None, None)
+
+
+def test_rubins_rules_match_the_textbook():
+    values, errors = np.array([1.0, 1.3, 0.8, 1.1, 0.9]), np.array([0.2, 0.25, 0.2, 0.3, 0.2])
+    within, between = (errors**2).mean(), 1.2 * values.var(ddof=1)
+    expected = stats.t(4 * (1 + within / between) ** 2).ppf(0.975) * np.sqrt(within + between)
+    assert rubin_margin(list(values), list(stats.norm.ppf(0.975) * errors)) == pytest.approx(expected)
+    assert rubin_margin([1.0] * 5, [0.4] * 5) == pytest.approx(0.4)
 
 
 def test_intervals_cover():

@@ -1,14 +1,17 @@
 import huggingface_hub
+import numpy as np
 import pytest
 import torch
 import transformers
+from scipy.special import softmax
 
-from proci_engine import ModelError, ModelSpec, run
+from proci_engine import ModelError, ModelSpec, Normal, run
 from proci_engine.analysis.examples import describe_example, example_file
-from proci_engine.llm import loading
+from proci_engine.confounders.families.discrete import yes_or_no
+from proci_engine.llm import loading, local_rows
 from proci_engine.llm.download import model_folder
 from proci_engine.llm.embeddings import ENCODER
-from proci_engine.llm.interface import Choice, Comparison, Writing
+from proci_engine.llm.interface import Choice, Comparison, RowQuestion, Writing
 from proci_engine.runtime.errors import CancelledError
 from proci_engine.runtime.progress import Progress
 
@@ -34,6 +37,27 @@ def test_option_probabilities_equal_those_of_plain_transformers(model):
         each = network(tokens).logits[0, :-1].log_softmax(1).gather(1, tokens[0, 1:, None])
         totals.append(each[len(tokenizer.encode(prompt)) - 1 :].sum())
     assert model.choose([GRASS], Progress())[0] == pytest.approx(torch.stack(totals).softmax(0).tolist(), abs=0.01)
+
+
+def test_rows_scored_together_equal_rows_scored_alone_and_a_stopped_pass_resumes(model, monkeypatch):
+    monkeypatch.setattr(local_rows, "CHUNK_CHARACTERS", 60)
+    rows = [RowQuestion("People.", f"age: {age}", yes_or_no("being retired"), 0.7) for age in (85, 19, 72, 25, 40, 61)]
+    rows.append(RowQuestion("People.", "age: 90", Normal(mean=50, sd=10).scale("frailty", "frailty"), 0.7))
+    *alone, grades = (model.choose([local_rows.as_choice(row)], Progress())[0] for row in rows)
+
+    class StopsHalfway(Progress):
+        def check(self):
+            if (self.fraction or 0) > 0.3:
+                raise CancelledError
+
+    with pytest.raises(CancelledError):
+        loading.open_model(SMALL).judge(rows, StopsHalfway())
+    calls = model.usage.calls
+    *together, (mean, spread) = loading.open_model(SMALL).judge(rows, Progress())
+    assert 0 < model.usage.calls - calls < len(rows)
+    assert np.array(together) == pytest.approx(softmax(np.log(alone) / 0.7, 1), abs=0.005)
+    assert mean == pytest.approx(softmax(np.log(grades) / 0.7) @ [36, 44.7, 50, 55.3, 64], abs=0.1)
+    assert 2.8 < spread < 15
 
 
 def test_writing_is_right_repeatable_and_varies_by_sample(model):

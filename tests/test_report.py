@@ -6,12 +6,14 @@ import pytest
 
 from benchmarks.designs import STUDY, simulate
 from proci_engine import Normal, Study, run
+from proci_engine.confounders.comparison import Comparison
 from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.data.table import table_from_frame
 from proci_engine.diagnostics.subgroups import subgroups
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.report.export import augmented_csv
 from proci_engine.report.phrases import Phrases
+from proci_engine.report.result_figures import forest
 from proci_engine.report.summary import as_text
 from tests.beliefs import confounder
 
@@ -31,6 +33,14 @@ def test_the_answer_follows_the_interval_and_states_its_assumption(jobs, interva
     answer = Phrases(jobs.sample).answer(Estimate(np.mean(interval), jobs.population, "interval", *interval), None)
     assert answer.startswith("If nothing unmeasured matters")
     assert words in answer
+
+
+def test_a_spread_over_seeds_is_never_drawn_or_called_an_interval(jobs):
+    say, runs = Phrases(jobs.sample), Estimate(0.05, jobs.population, "seed spread", by_seed=(0.01, 0.05, 0.09))
+    ticks, points = forest([Comparison("Headline", jobs.measured, None), Comparison("TARNet", runs, None)], say).data
+    assert list(ticks.x) == pytest.approx([1, 5, 9])
+    assert points.error_x.array[0] > 0 == points.error_x.array[1] == points.error_x.arrayminus[1]
+    assert say.estimate(runs) == "+5.0 points (3 training runs gave +1.0 to +9.0; not an interval)"
 
 
 def test_strengths_are_given_in_plain_units(nhefs):
@@ -55,6 +65,6 @@ def test_subgroups_recover_their_own_effects(estimand):
     simulation = simulate("linear", 5000, 1)
     table = table_from_frame(simulation.frame.eval("y = y + 2 * t * e"))
     baseline = run(table, Study(**{**dict(STUDY), "estimand": estimand}), rounds=0).baseline
-    groups = subgroups(baseline, table, "e", [simulation.confounder])
+    groups = subgroups(ElicitedImputer(baseline), table, "e", [simulation.confounder])
     assert [each.label.split(" (")[0] for each in groups] == ["e = 0", "e = 1"]
     assert [each.adjusted.value for each in groups] == pytest.approx([1, 3], abs=0.2)

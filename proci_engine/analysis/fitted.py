@@ -11,7 +11,7 @@ from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.records import Records
 from proci_engine.data.sample import prepare
-from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.progress import Progress, holding
 
 AnyImputer = ElicitedImputer | RowImputer
 KEPT_IN_MEMORY = 8
@@ -48,7 +48,7 @@ class FittedStudies:
             self._slots.move_to_end(key)
             if len(self._slots) > KEPT_IN_MEMORY:
                 self._slots.popitem(last=False)
-        with slot.lock:
+        with holding(slot.lock):
             if slot.imputer is None:
                 sample = prepare(self._store.table(analysis.id), analysis.study)
                 slot.imputer = new_imputer(analysis, fit_baseline(sample, analysis.seed, progress))

@@ -48,6 +48,10 @@ class Result:
         return self.measured if discredited else self.adjusted or self.measured
 
     @property
+    def answer_adjusted_by(self) -> str | None:
+        return self.analysis.method if self.answer is self.adjusted else None
+
+    @property
     def measured(self) -> Estimate:
         return self.baseline.measured
 

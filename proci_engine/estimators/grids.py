@@ -20,7 +20,7 @@ GRIDS = {
     # Its epochs have a fixed length, so that its time does not grow with the rows.
     "quick": Grid((1e-2,), (128,), (0.01, 0.3), seeds=5, epochs=100, patience=10, epoch_steps=15),
     "paper": Grid(
-        (1e-5, 1e-4, 1e-3, 1e-2, 1e-1), (16, 32, 64, 128), (1e-4, 1e-3, 1e-2, 1e-1, 1), seeds=2, epochs=200, patience=30
+        (1e-5, 1e-4, 1e-3, 1e-2, 1e-1), (16, 32, 64, 128), (1e-4, 1e-3, 1e-2, 1e-1, 1), seeds=5, epochs=200, patience=30
     ),
 }
 

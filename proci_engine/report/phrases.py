@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass
 
-from proci_engine.analysis.result import Result
 from proci_engine.confounders.belief import Belief, Confounder
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.sample import Sample
@@ -95,12 +94,11 @@ class Phrases:
             within = f" ({len(estimate.by_seed)} training runs gave {low} to {high}; not an interval)"
         return self.amount(estimate.value) + within
 
-    def answer(self, result: Result) -> str:
-        estimate = result.answer
+    def answer(self, estimate: Estimate, adjusted_by: str | None) -> str:
         low, high = estimate.interval
         assumption = "If nothing unmeasured matters"
-        if estimate is result.adjusted:
-            stated = "imputed" if result.analysis.method == "rows" else "stated"
+        if adjusted_by:
+            stated = "imputed" if adjusted_by == "rows" else "stated"
             assumption = f"If the accepted confounders are as {stated} and no others matter"
         outcome = f"the chance of {self.outcome}" if self.sample.binary else self.outcome
         treatment = f"{self.treatment} (against {self.sample.arms[0]})" if self.sample.arms else self.treatment

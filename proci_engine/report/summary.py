@@ -86,7 +86,7 @@ def _details(result: Result, confounder: Confounder, say: Phrases) -> list[str]:
 def as_text(result: Result) -> str:
     say = Phrases(result.baseline.sample)
     population = result.measured.population
-    lines = [say.answer(result), ""]
+    lines = [say.answer(result.answer, result.answer_adjusted_by), ""]
     lines.append(f"Effect for {population.description} ({population.estimand.upper()}); {len(say.sample):,} rows used.")
     for comparison in result.estimators.values():
         lines.append(comparison.label)

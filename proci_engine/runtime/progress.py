@@ -25,6 +25,21 @@ def urgent() -> Iterator[None]:
             _turn.notify_all()
 
 
+@contextmanager
+def holding(lock: threading.Lock) -> Iterator[None]:
+    """Take a lock. While a click waits for it, background work is not paused, since that may be what holds it."""
+    thread = threading.get_ident()
+    with _turn:
+        claims = [each for each in _urgent_threads if each == thread]
+        _urgent_threads[:] = [each for each in _urgent_threads if each != thread]
+        _turn.notify_all()
+    with lock:
+        with _turn:
+            _urgent_threads.extend(claims)
+            _turn.notify_all()
+        yield
+
+
 class Progress:
     def __init__(self, listener: Callable[[str], None] | None = None) -> None:
         self.message = ""

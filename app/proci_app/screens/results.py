@@ -17,7 +17,7 @@ say = Phrases(imputer.baseline.sample)
 with urgent():
     with st.spinner("Gathering the results"):
         result = conclude(analysis, imputer, [], Progress())
-    st.markdown(f"#### {plain(say.answer(result))}", anchors=False)
+    st.markdown(f"#### {plain(say.answer(result.answer, result.answer_adjusted_by))}", anchors=False)
     if analysis.undecided or (analysis.wants_work and not analysis.paused):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge("Provisional: the review is not finished", icon=":material/pending:", color="orange")

@@ -51,11 +51,8 @@ def headline(result: Result, say: Phrases) -> None:
             st.metric("Worst case", plain(f"{say.figure(result.worst_case[0])} to {say.amount(result.worst_case[1])}"))
             st.caption("Every strength at the least or most favourable end of its range, before sampling error")
     population = result.measured.population
-    st.caption(
-        plain(
-            f"The effect is for {population.description} ({population.estimand.upper()}). {METHOD[result.analysis.method]}"
-        )
-    )
+    whose = f"The effect is for {population.description} ({population.estimand.upper()})."
+    st.caption(plain(f"{whose} {METHOD[result.analysis.method]}"))
     if result.check:
         st.caption(plain(row_phrases.check_sentence(result.check)))
     if result.warnings:

@@ -24,12 +24,12 @@ from proci_engine.estimators.estimate import Estimate
 from proci_engine.llm.interface import LanguageModel
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.device import to_tensor
-from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.progress import Progress, holding
 from proci_engine.stats.kcit_fast import FastTest
 
 Value = TypeVar("Value")
 LEAST_FIDELITY = 0.5
-CERTAIN = 0.97
+NO_DOUBT = 0.05
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class RowImputer:
 
     def _once(self, what: str, topic: Topic, compute: Callable[[], Value]) -> Value:
         key = (what, topic.key)
-        with self._locks.setdefault(key, threading.Lock()):  # a page and a job often want the same thing together
+        if key in self._known:
+            return self._known[key]
+        with holding(self._locks.setdefault(key, threading.Lock())):  # a page and a job often want the same thing
             if key not in self._known:
                 self._known[key] = compute()
         return self._known[key]
@@ -147,9 +149,12 @@ class RowImputer:
         found = self.extended(topic)
         if not check.passed:
             return "the model failed its check on hidden outcomes"
-        if found.answers.gather(1, self.records.grades[:, None]).mean() > CERTAIN:
+        # Both are judged grade by grade or against the base rates, or any rare outcome would look like a copy.
+        grades, count = self.records.grades, found.answers.shape[1]
+        kept = [found.answers[grades == grade, grade].mean() for grade in range(count) if (grades == grade).any()]
+        if torch.stack(kept).min() > 1 - NO_DOUBT:
             return "the model copied each row's real outcome as its counterfactual"
-        if found.answers.amax(1).mean() > CERTAIN:
+        if 1 - found.answers.amax(1).mean() < NO_DOUBT * (1 - grades.bincount().max() / len(grades)):
             return "the model gave best guesses, not distributions, for the counterfactuals"
         if found.collapsed:
             return "the model gave nearly every row the same counterfactual"

@@ -15,6 +15,7 @@ from proci_engine.stats.learners import LEARNERS, SMOOTH_LEARNERS, Task
 
 LEAST_CHANCE = 0.005
 COLLAPSED_SHARE = 0.95
+COLLAPSED_GAP = 0.02  # in standard deviations of the confounder, roughly
 BOOSTING_ROWS = 500
 
 
@@ -44,9 +45,12 @@ def extend(fields: Sequence[Field], scale: Scale, asked: torch.Tensor, answers: 
 
 def _collapsed(scale: Scale, answers: torch.Tensor) -> bool:
     """Nearly every row got nearly the same answer."""
-    tolerance = 0.01 * (scale.amounts[-1] - scale.amounts[0] if scale.amounts else 1)
-    apart = (answers - answers.median(0).values).abs()[:, : 1 if scale.amounts else None].amax(1)
-    return bool((apart <= tolerance).double().mean() >= COLLAPSED_SHARE)
+    typical = answers.median(0).values
+    if scale.amounts:
+        alike = (answers - typical)[:, 0].abs() <= COLLAPSED_GAP * (scale.amounts[-1] - scale.amounts[0]) / 2
+    else:
+        alike = ((answers - typical).abs() <= COLLAPSED_GAP * (typical * (1 - typical)).sqrt()).all(1)
+    return bool(alike.double().mean() >= COLLAPSED_SHARE)
 
 
 def _predict(x: torch.Tensor, scale: Scale, asked: torch.Tensor, answers: torch.Tensor, seed: int) -> torch.Tensor:
