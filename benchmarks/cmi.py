@@ -31,9 +31,7 @@ def main() -> None:
             errors.setdefault(label, []).append(cmi(u, v, z, seed) - truth)
     for label, each in errors.items():
         within = sum(abs(error) <= 0.03 for error in each)
-        print(
-            f"{label}: mean error {np.mean(each):+.4f}, largest {np.abs(each).max():.4f}, {within} within 0.03"
-        )
+        print(f"{label}: mean error {np.mean(each):+.4f}, largest {np.abs(each).max():.4f}, {within} within 0.03")
 
 
 if __name__ == "__main__":

@@ -79,7 +79,7 @@ def test_from_upload_to_results_through_a_refresh_and_a_restart(page, server, tm
     with running_app(tmp_path, port):
         page.goto(address)
         press(page, "See the results")
-        expect(page.locator(".st-key-forest")).to_contain_text("S-learner")
+        expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("S-learner")
         press(page, "Stop")
         expect(page.locator(".st-key-cmi")).to_contain_text("Random column")
         expect(page.locator(".st-key-cmi .barlayer .point")).to_have_count(6)

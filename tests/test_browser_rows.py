@@ -71,13 +71,13 @@ def test_the_demo_needs_no_model_and_its_estimators_fill_in(page, app):
         press(page, verdict)
     expect(page.locator(".st-key-test .scatterlayer .point")).to_have_count(4)
     press(page, "See the results")
-    expect(page.locator(".st-key-forest")).to_contain_text("S-learner")
-    expect(page.locator(".st-key-forest")).to_contain_text("TARNet")
+    expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("S-learner")
+    expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("TARNet")
     press(page, "Stop")
     expect(button(page, "Fit the rest")).to_be_visible()
-    expect(page.locator(".st-key-forest")).not_to_contain_text("ESCFR")
+    expect(page.locator(".st-key-forest[data-stale=false]")).not_to_contain_text("ESCFR")
     press(page, "Fit the rest")
-    expect(page.locator(".st-key-forest")).to_contain_text("ESCFR")
+    expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("ESCFR")
     expect(button(page, "Stop")).to_have_count(0)
     downloads = []
     for label in ("Table with imputed columns (CSV)", "Results and assumptions (JSON)"):

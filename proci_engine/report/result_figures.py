@@ -32,13 +32,15 @@ def error_bars(estimates: Sequence[Estimate], scale: int, colour: str) -> dict[s
     }
 
 
-def forest(comparisons: Sequence[Comparison], say: Phrases) -> go.Figure:
+def forest(comparisons: Sequence[Comparison], say: Phrases, places: int = 0) -> go.Figure:
+    """With room for `places` rows, so that the page stays still while they arrive."""
+    labels = [each.label for each in comparisons] + [""] * (places - len(comparisons))
     title = f"Effect on {say.outcome}" + (f" ({say.unit})" if say.unit else "")
     figure = new_figure(
-        120 + (60 if len(comparisons) < 5 else 42) * len(comparisons),
+        120 + (60 if len(labels) < 5 else 42) * len(labels),
         showlegend=True,
         xaxis={"title": {"text": label(title, 70)}, "rangemode": "tozero", "showgrid": True},
-        yaxis=named_rows([each.label for each in comparisons]),
+        yaxis=named_rows(labels),
     )
     adjusted = [each.adjusted for each in comparisons if each.adjusted]
     for name, estimates, colour, symbol, offset in (

@@ -32,7 +32,7 @@ def _panel(result: Result, job: Comparing, was_running: bool, say: Phrases) -> N
     if was_running and job.finished.is_set():
         st.rerun()  # the whole page, which ends the polling
     found = result.estimators | job.found
-    chart(forest(list(found.values()), say), "forest", "Each estimator's effect")
+    chart(forest(list(found.values()), say, len(ESTIMATORS) + 1), "forest", "Each estimator's effect")
     with st.container(horizontal=True, vertical_alignment="center"):
         if was_running:
             st.progress((len(found) - 1) / len(ESTIMATORS), plain(job.progress.message))

@@ -1,6 +1,7 @@
 """The links to treatment and outcome that a model's answers imply, measured and set beside the covariates' own."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 import torch
 
@@ -42,13 +43,19 @@ def measure(baseline: Baseline, confounder: Confounder, draws: torch.Tensor) -> 
         slopes = torch.stack(
             [fit_index(torch.cat([each, terms], 1), target, binary, 0.1)[: each.shape[1]] for each in codes]
         ).mean(0)
+        # Log odds count for little where a row is all but certain, or one skewed covariate would dwarf any confounder.
+        weights = fitted * (1 - fitted) if binary else torch.ones_like(fitted)
+
+        def spread(values: torch.Tensor) -> float:
+            return float(torch.cov(values, correction=0, aweights=weights).sqrt())
+
         own = x * fit_index(given, target, binary)[: x.shape[1]]
         spreads = {
-            column: float(own[:, [each.column == column for each in sample.features]].sum(1).std())
+            column: spread(own[:, [each.column == column for each in sample.features]].sum(1))
             for column in dict.fromkeys(feature.column for feature in sample.features)
         }
         strongest = max(spreads, key=spreads.__getitem__)
-        return slopes.tolist(), Rival(strongest, float((codes @ slopes).std()) / max(spreads[strongest], 1e-12))
+        return slopes.tolist(), Rival(strongest, fmean(map(spread, codes @ slopes)) / max(spreads[strongest], 1e-12))
 
     pulls, on_treatment = side(t, True, x, nuisance.propensity[rows])
     effects, on_outcome = side(sample.y[rows], sample.binary, torch.cat([x, t[:, None]], 1), expected)
