@@ -47,7 +47,7 @@ def records_in(prompt):
 def arbitrary_numbers(prompt, record):
     """Valid for any scale, different from row to row, and unrelated to anything."""
     count, luck = prompt.splitlines()[-1].count("..."), zlib.crc32(record.encode()) / 2**32
-    if bounds := re.search(r"must lie from (\S+) to (\S+)\.$", prompt, re.MULTILINE):
+    if bounds := re.search(r"a mean from (\S+) to (\S+?)(?: and.*|\.)$", prompt, re.MULTILINE):
         low, high = map(float, bounds.groups())
         return [low + (high - low) * (0.3 + 0.3 * luck), (high - low) / 10][:count]
     return [0.1 + 0.8 * luck, *[(0.9 - 0.8 * luck) / (count - 1)] * (count - 1)]

@@ -28,7 +28,7 @@ def test_the_loop_runs_to_its_end_and_no_row_is_sent_before_agreement(page, app,
     page.get_by_text("Every covariate was settled").click()
     page.get_by_text("I agree to send").click()
     type_into(page, "Row budget", "400")
-    expect(page.get_by_text("will read 400 rows: their values of t, y, a, b, c, d, e")).to_be_visible()
+    expect(page.get_by_text("will read up to 400 rows: their values of t, y, a, b, c, d, e")).to_be_visible()
     expect(button(page, "Start the review")).to_be_disabled()  # the agreement was to another plan
     page.get_by_text("I agree to send").click()
     settle(page)

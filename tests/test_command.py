@@ -68,7 +68,9 @@ def test_the_rows_method_says_its_plan_first_and_keeps_each_key_to_its_server(co
         assert main([*command, *separate, "--row-budget", "50", "--temperature", "0.2"]) == 0
     captured = capsys.readouterr()
     result = json.loads(captured.out)
-    assert captured.err.startswith(f"scripted at {server.url} will read 50 rows: their values of t, y, a, b, c, d, e.")
+    assert captured.err.startswith(
+        f"scripted at {server.url} will read up to 50 rows: their values of t, y, a, b, c, d, e."
+    )
     assert (result["method"], len(result["p_values"]), result["imputer_check"]["passed"]) == ("rows", 2, False)
     assert result["confounders"][0]["rows"]["asked"] == 50
     assert {(headers["authorization"], body["temperature"]) for headers, body in judge.requests} == {

@@ -1,10 +1,13 @@
 """Every experiment through its command, on small made-up data and a scripted model."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from proci_app import command
+from proci_engine import ModelSpec
 from proci_engine.analysis.examples import example_file
 from proci_engine.estimators.registry import ESTIMATORS
 from proci_engine.experiments import datasets, twins_study
@@ -109,6 +112,17 @@ def test_recovery_finds_a_covariate_in_other_words(experiment, server):
     server.answer = lambda prompt: sensible_answer(prompt, ["Marital status", *NAMES])
     found = experiment("recovery").set_index("removed")
     assert (found.loc["being married", "match"], found.loc["being Hispanic", "match"] != "strong") == ("strong", True)
+
+
+def test_the_plan_covers_every_run_and_a_remote_server_needs_agreement(experiment, server, capsys, monkeypatch, data):
+    experiment("information", "--model-runs", "2")
+    rows, requests = re.search(r"up to (\d+) rows.*About (\d+) requests", capsys.readouterr().err).groups()
+    people = {tuple(sorted(re.findall(r"[^;]+: \d+", record))) for batch in server.records for record in batch}
+    assert (40 < len(people) <= int(rows), len(server.requests)) == (True, pytest.approx(int(requests), rel=0.4))
+    monkeypatch.setattr(ModelSpec, "on_this_machine", False)
+    server.requests = []
+    arguments = ["--data", str(data), "--out", str(data), "--model", "other", "--base-url", server.url]
+    assert (command.main(["experiment", "removal", *arguments]), server.requests) == (2, [])
 
 
 def test_a_folder_without_the_data_says_where_to_look(tmp_path, capsys):

@@ -77,7 +77,7 @@ def test_a_batch_too_long_for_the_server_is_split_and_one_row_is_an_error(server
 
 def test_a_failed_run_resumes_with_only_the_rows_that_it_lacks(server, model):
     server.numbers = lambda prompt, record: [] if record == "age: 5" else by_age(prompt, record)
-    with pytest.raises(ModelError, match="no valid answer for 1 rows"):
+    with pytest.raises(ModelError, match="no valid answer for 1 of 30 rows"):
         open_model(server.spec).judge(rows(30), Progress())
     server.numbers, server.requests = by_age, []
     assert open_model(server.spec).judge(rows(30), Progress()) == expected(30)
@@ -86,7 +86,7 @@ def test_a_failed_run_resumes_with_only_the_rows_that_it_lacks(server, model):
 
 def test_a_model_that_never_answers_is_not_asked_row_by_row(server, model):
     server.always = completion("I cannot help with that.")
-    with pytest.raises(ModelError, match="for 100 rows"):
+    with pytest.raises(ModelError, match=r"for 100 of 100 rows.*sum to 1.*I cannot help"):
         model.judge(rows(100), Progress())
     assert len(server.requests) < 20
 

@@ -41,7 +41,10 @@ def test_training_equals_torch_modules_with_torch_adam(problem):
     shared = torch.nn.Sequential(layers[0], torch.nn.ELU(), layers[1], torch.nn.ELU())
     heads = [torch.nn.Sequential(shared, layers[2 + arm], torch.nn.ELU(), layers[4 + arm]) for arm in (0, 1)]
     parameters, y = list(torch.nn.ModuleList(layers).parameters()), problem.sample.y.float()
-    optimiser = torch.optim.Adam(parameters, 1e-2, weight_decay=trainer.PRIOR / int((~problem.validation).sum()))
+    decay = trainer.PRIOR / int((~problem.validation).sum())
+    optimiser = torch.optim.Adam(
+        [{"params": parameters[::2], "weight_decay": decay}, {"params": parameters[1::2]}], 1e-2
+    )
     y, visited = (y - y.mean()) / y.std(), []
     for rows in next(trainer.batches(problem, 32)):
         optimiser.zero_grad()

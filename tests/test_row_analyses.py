@@ -79,10 +79,11 @@ def test_a_click_overtakes_a_local_prefetch_but_wastes_no_paid_request(work):
     analysis = work.after(Analysis.allow_rows)
     prefetch = Topic.values(analysis.undecided[1])
     analysis = analysis.but(row_answers={k: v for k, v in analysis.row_answers.items() if k != prefetch.key})
-    hosted = Job(analysis.id, (analysis.model,) * 2, {}, 0, analysis.saved, prefetch)
-    local = replace(hosted, models=(Analysis().model,) * 2)
+    job = Job(analysis.id, (analysis.model,) * 2, {}, 0, analysis.saved, prefetch)
     undone = analysis.add(confounder(0, 0))  # the analyst's own card goes first
-    assert [local.overtaken(analysis), local.overtaken(undone), hosted.overtaken(undone)] == [False, True, False]
+    local = {"model": Analysis().model, "row_settings": RowSettings(counterfactual_model=analysis.model)}
+    assert [job.overtaken(each) for each in (undone.but(**local), undone)] == [True, False]
+    assert not replace(job, topic=undone.open_topics[0]).overtaken(undone.but(**local))
 
 
 def test_an_analysis_saved_in_format_two_opens_whole_without_a_model(tmp_path):

@@ -85,11 +85,31 @@ def test_degenerate_counterfactuals_are_not_evidence_even_after_a_passed_check(s
 def test_a_collapsed_card_is_rejected_by_an_unattended_run(server):
     ordinary = server.numbers
     server.numbers = lambda prompt, record: [0.5, 0.5] if "this: having motiv" in prompt else ordinary(prompt, record)
-    decisions = by_rows(SMALL, server).analysis.decisions
+    result = by_rows(SMALL, server)
+    decisions = result.analysis.decisions
+    assert f"'{NAMES[0]}' was rejected unattended" in as_text(result)
     assert [(each.name, each.accepted, each.reason) for each in decisions] == [
         (NAMES[0], False, COLLAPSED),
         (NAMES[1], True, ""),
     ]
+
+
+def test_a_rare_trait_is_no_collapse_and_the_analysts_own_is_never_dropped(server):
+    server.numbers = lambda prompt, record: [0.01, 0.99] if re.search(r"a: (2|1\.[89])", record) else [0.999, 0.001]
+    result = by_rows(SMALL, server, rounds=1, budget=400)
+    assert 0.01 < result.confounders[0].belief.distribution.rate.middle < 0.05
+    server.numbers = lambda prompt, record: [0.5, 0.5]
+    result = by_rows(SMALL, server, rounds=0, confounders=[confounder(1, 1, name="Grit")], seed=1)
+    assert [each.name for each in result.confounders] == ["Grit"]
+    assert any("same answer for 'Grit'" in warning for warning in result.warnings)
+
+
+def test_a_good_judge_does_not_vouch_for_a_bad_imputer(server):
+    with ScriptedServer() as judge:
+        judge.numbers = oracle
+        result = by_rows(SMALL, server, rounds=0, confounders=[confounder(1, 1)], judge=judge.spec)
+    assert result.check.passed
+    assert result.answer is result.measured is not result.adjusted
 
 
 def test_identical_rows_are_asked_once_and_need_no_surrogate(server):
@@ -103,7 +123,7 @@ def test_only_the_announced_rows_and_columns_are_sent_and_a_reordered_file_costs
     analyse = partial(run, study=STUDY, method="rows", rows=settings, model=server.spec, rounds=1)
     analyse(SMALL, progress=Progress(said.append))
     sent = [record for batch in server.records for record in batch]
-    assert re.search(r"will read 60 rows: their values of t, y, a, b, and the values imputed", said[0])
+    assert re.search(r"will read up to 60 rows: their values of t, y, a, b, and the values imputed", said[0])
     assert {name for record in sent for name in re.findall(r"(\w+): ", record)} == set("tyab")
     assert len({tuple(sorted(re.findall(r"\b[tab]: [^;]+", record))) for record in sent}) == 60
     assert len(server.requests) == pytest.approx(int(re.search(r"About (\d+) requests", said[0])[1]), rel=0.35)
@@ -114,7 +134,7 @@ def test_only_the_announced_rows_and_columns_are_sent_and_a_reordered_file_costs
 
 def test_rows_do_not_leave_the_machine_without_agreement(server, monkeypatch):
     monkeypatch.setattr(ModelSpec, "on_this_machine", property(lambda spec: spec.base_url is None))
-    with pytest.raises(ConsentError, match=rf"{server.url} will read 100 rows.*requests.*--send-rows"):
+    with pytest.raises(ConsentError, match=rf"{server.url} will read up to 100 rows.*requests.*--send-rows"):
         by_rows(SMALL, server)
     assert not server.requests
     assert by_rows(SMALL, server, rounds=1, send_rows=True).confounders
@@ -128,10 +148,10 @@ def test_only_loopback_counts_as_this_machine(url, local):
     assert ModelSpec(name="m", base_url=url).on_this_machine is local
 
 
-def test_a_separate_model_gets_the_counterfactuals_the_check_and_only_its_own_key(server):
+def test_a_separate_model_gets_the_counterfactuals_and_only_its_own_key(server):
     with ScriptedServer() as judge:
         by_rows(SMALL, server, rounds=1, judge=judge.spec, api_key="first", counterfactual_api_key="second")
-    assert all("judge this: having" in prompt for prompt in server.prompts if "id 1:" in prompt)
+    assert not any("instead" in prompt for prompt in server.prompts)
     assert all("id 1:" in prompt and "judge this: having" not in prompt for prompt in judge.prompts)
     keys = [{headers["authorization"] for headers, _ in each.requests} for each in (server, judge)]
     assert keys == [{"Bearer first"}, {"Bearer second"}]

@@ -125,3 +125,7 @@ def test_a_later_measurement_is_flagged():
 def test_an_impossible_study_is_refused_early(frame, study, message):
     with pytest.raises(InputError, match=message):
         prepared(frame, **study)
+
+
+def test_a_value_that_looks_like_a_missing_code_but_adjoins_the_others_is_kept():
+    assert len(prepared(FRAME.assign(a=89 + ROWS % 3))) == len(FRAME)

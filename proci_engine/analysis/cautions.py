@@ -4,8 +4,11 @@ from proci_engine.analysis.fitted import AnyImputer
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.bias import VARIANCE_CAP
+from proci_engine.confounders.families.continuous import Continuous
 from proci_engine.confounders.rows.imputer import LEAST_FIDELITY, RowImputer
 from proci_engine.confounders.rows.topics import Topic
+
+OFF_SCALE = 1.5  # standard deviations
 
 
 def cautions(analysis: Analysis, imputer: AnyImputer) -> list[str]:
@@ -21,7 +24,7 @@ def cautions(analysis: Analysis, imputer: AnyImputer) -> list[str]:
         found.append(f"The model found nothing new after {analysis.proposed} proposals.")
     if analysis.proposed and not analysis.study.introduction.strip():
         found.append("The study has no introduction, so the model had little to go on. Say who the rows are.")
-    if not analysis.cards and not analysis.row_answers:
+    if not analysis.cards and analysis.method == "elicited":
         found.append("No confounder was proposed, so the test has nothing to detect and its p-value says nothing.")
     return found
 
@@ -41,8 +44,10 @@ def about_values(imputer: RowImputer, confounder: Confounder) -> list[str]:
     elif answers.fidelity is not None and answers.fidelity < LEAST_FIDELITY:
         found.append(
             f"The surrogate reproduces only {answers.fidelity:.0%} of the variation in the answers about "
-            f"'{confounder.name}', which understates its links. A larger row budget would help."
+            f"'{confounder.name}', which understates its links. A larger row budget helps, unless the answers are erratic."
         )
+    if isinstance(confounder.belief.distribution, Continuous) and imputer.draws(confounder).mean().abs() > OFF_SCALE:
+        found.append(f"The answers about '{confounder.name}' lie far from its stated scale. Check its distribution.")
     sides = {"treatment": implied.on_treatment, "outcome": implied.on_outcome}
     if stronger := [side for side, rival in sides.items() if rival.times > 1]:
         found.append(
@@ -57,12 +62,18 @@ def _about_rows(analysis: Analysis, imputer: RowImputer) -> list[str]:
     found = []
     if verdict.doubt:
         found.append(f"The p-value is not evidence, and cannot end an unattended run: {verdict.doubt}.")
+    elif verdict.p_value is None:
+        found.append("The test has not been run, as the model has not given its counterfactuals.")
     elif verdict.passed and not accepted:
         found.append("The test passed with no confounder accepted.")
-    elif verdict.p_value is not None and not verdict.passed:
+    elif not verdict.passed:
         found.append("The test has not passed: the model's counterfactuals still depend on who was treated.")
-    check = imputer.check()
-    if accepted and check and not check.passed and analysis.judge == analysis.model:
-        found.append("The model that failed the check also imputed the confounders, so the measured estimate leads.")
+    if not all(map(imputer.vouched_for, accepted)):
+        found.append("The measured estimate leads, as the model that imputed the rows has not passed the check.")
+    found += [
+        f"'{each.name}' was rejected unattended: {each.reason}."
+        for each in analysis.decisions
+        if each.unattended and not each.accepted
+    ]
     found += [caution for each in accepted for caution in about_values(imputer, each)]
     return found + ([note] if accepted and (note := imputer.estimate(accepted).note) else [])

@@ -39,7 +39,7 @@ def ask_rows(analysis: Analysis, imputer: RowImputer, topic: Topic, models: Mode
     """The only way by which a row reaches a model."""
     if servers := analysis.unapproved_servers:
         raise ConsentError(f"Rows of the table would go to {' and '.join(servers)}. Agree to that first.")
-    spec = analysis.judge if topic.judge else analysis.model
+    spec = analysis.model_for(topic)
     answers = {topic.key: imputer.ask(topic, models(spec), spec, analysis.row_settings, progress)}
     return lambda latest: latest.but(row_answers=answers | latest.row_answers)
 
@@ -60,7 +60,7 @@ def _decide_unattended(analysis: Analysis, imputer: RowImputer) -> Change | None
         return lambda latest: latest.but(unattended=False, shortlist=latest.proposed)
     if waiting is None:
         return None
-    useless = imputer.extended(Topic.values(waiting)).collapsed
+    useless = not own and imputer.extended(Topic.values(waiting)).collapsed
     return lambda latest: latest.decide(waiting.name, not useless, COLLAPSED if useless else "", unattended=True)
 
 

@@ -33,7 +33,7 @@ class Job:
     def overtaken(self, analysis: Analysis) -> bool:
         """Whether a click has made another topic more urgent. A local model can switch and lose only a few rows."""
         topic, wanted = self.topic, analysis.open_topics
-        if topic is None or self.models[bool(topic.judge)].base_url or topic.key in analysis.row_answers:
+        if topic is None or analysis.model_for(topic).base_url or topic.key in analysis.row_answers:
             return False
         return not wanted or wanted[0].key != topic.key
 

@@ -97,6 +97,9 @@ class Analysis(Record):
         """The model that gives counterfactuals."""
         return self.row_settings.counterfactual_model or self.model
 
+    def model_for(self, topic: Topic) -> ModelSpec:
+        return self.judge if topic.judge == self.judge.identity else self.model
+
     @property
     def unapproved_servers(self) -> list[str]:
         servers = dict.fromkeys((self.model.base_url, self.judge.base_url) if self.method == "rows" else ())
@@ -116,6 +119,7 @@ class Analysis(Record):
         judge, accepted, waiting = self.judge.identity, self.accepted, list(map(Topic.values, self.undecided))
         tests = [Topic.counterfactuals(accepted[:count], judge) for count in range(len(accepted), -1, -1)]
         topics = [*map(Topic.values, accepted), *waiting[:1], Topic.check(judge), *tests]
+        topics.append(Topic.check(self.model.identity))
         return [
             topic for topic in topics + ([] if self.unattended else waiting[1:]) if topic.key not in self.row_answers
         ]

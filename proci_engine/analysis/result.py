@@ -43,9 +43,11 @@ class Result:
 
     @property
     def answer(self) -> Estimate:
-        """The estimate to lead with. Rows imputed by a model that failed its check do not replace the measured one."""
-        discredited = self.check and not self.check.passed and self.analysis.judge == self.analysis.model
-        return self.measured if discredited else self.adjusted or self.measured
+        """The estimate to lead with. Imputed rows replace the measured one only if their model passed its check."""
+        doubted = isinstance(self.imputer, RowImputer) and not all(
+            map(self.imputer.vouched_for, self.analysis.accepted)
+        )
+        return self.measured if doubted else self.adjusted or self.measured
 
     @property
     def answer_adjusted_by(self) -> str | None:

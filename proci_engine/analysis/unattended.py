@@ -89,11 +89,11 @@ def plans_for(analysis: Analysis, sample: Sample) -> list[Plan]:
     return make_plans(Records(sample, analysis.seed), analysis.model, analysis.row_settings, cards, analysis.shortlist)
 
 
-def announced(analysis: Analysis, sample: Sample, send_rows: bool, progress: Progress) -> Analysis:
+def announced(analysis: Analysis, sample: Sample, send_rows: bool, progress: Progress, times: int = 1) -> Analysis:
     """Say what the rows method is about to do, and refuse if rows would leave this machine without agreement."""
     if analysis.method != "rows" or not analysis.wants_work:
         return analysis
-    plans = plans_for(analysis, sample)
+    plans = [plan.repeated(times) for plan in plans_for(analysis, sample)]
     if not send_rows and not all(plan.model.on_this_machine for plan in plans):
         details = " ".join(f"{plan.disclosure} {plan.cost}" for plan in plans if not plan.model.on_this_machine)
         raise ConsentError(

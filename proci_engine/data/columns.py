@@ -64,7 +64,7 @@ def _refuse_sentinel(numbers: "pd.Series[float]") -> None:
     codes = [value for value in {*distinct[:4], *distinct[-4:]} if _MISSING_CODE.fullmatch(f"{value:.15g}")]
     rest = distinct[~np.isin(distinct, codes)]
     for code in sorted(codes) if len(rest) > 1 else ():
-        if max(rest[0] - code, code - rest[-1]) > (rest[-1] - rest[0]) / 2:
+        if max(rest[0] - code, code - rest[-1]) > max((rest[-1] - rest[0]) / 2, 1):  # as 89 is next to 90
             raise InputError(
                 f"'{numbers.name}' has {code:.15g} in row {(numbers == code).idxmax()}, far from all its other values, "
                 "like a code for 'missing'. List it as a missing code; if it is real, rescale the column."

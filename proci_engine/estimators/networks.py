@@ -32,6 +32,9 @@ def network(problem: Problem, progress: Progress, imbalance: Imbalance | None = 
     _, size, member, weights = min(candidates, key=lambda candidate: candidate[0])
 
     outcomes = torch.cat([_outcomes(problem, weights, rows) for rows in problem.sample.everyone.split(ROWS_AT_ONCE)], 2)
+    for arm in (0, 1):  # stopping early leaves the heads too close, which would shrink the average effect
+        own = problem.known & (problem.sample.t == arm)
+        outcomes[:, arm] += (problem.sample.y[own] - outcomes[:, arm, own]).mean(1, keepdim=True)
     by_seed, (untreated, treated) = outcomes[:, 1] - outcomes[:, 0], outcomes.mean(0)
     setting = f"learning rate {member.learning_rate:g}, batches of {size}"
     return Fit(

@@ -31,6 +31,11 @@ def initial_weights(features: int, random: Random) -> torch.Tensor:
     return torch.cat(parts).float()
 
 
+def decayed(features: int) -> list[bool]:
+    """Which weights decay. Biases do not: the heads' own carry the average effect."""
+    return [is_matrix for c, i, o in _shapes(features) for is_matrix in [True] * (c * i * o) + [False] * (c * o)]
+
+
 @dataclass(frozen=True)
 class Stack:
     layers: list[Layer]

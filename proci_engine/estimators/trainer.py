@@ -9,7 +9,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from proci_engine.estimators.imbalance import Batch, Imbalance
 from proci_engine.estimators.problem import Problem
-from proci_engine.estimators.stack import Stack, initial_weights
+from proci_engine.estimators.stack import Stack, decayed, initial_weights
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 
@@ -51,9 +51,9 @@ class _Live:
     def only(self, kept: torch.Tensor) -> "_Live":
         return _Live(*(getattr(self, field.name)[kept] for field in fields(self)))
 
-    def adam(self, gradient: torch.Tensor, step: int, decay: float) -> None:
+    def adam(self, gradient: torch.Tensor, step: int, decay: torch.Tensor) -> None:
         """torch's own optimiser has one learning rate for a whole tensor."""
-        gradient.add_(self.weights, alpha=decay)
+        gradient.addcmul_(self.weights, decay)
         self.momentum.lerp_(gradient, 1 - MOMENTUM)
         self.square.mul_(SQUARE_MOMENTUM).addcmul_(gradient, gradient, value=1 - SQUARE_MOMENTUM)
         size = math.sqrt(1 - SQUARE_MOMENTUM**step) / (1 - MOMENTUM**step)
@@ -116,7 +116,7 @@ def train(
 
     live = _start(problem, members, width)
     best = Trained(live.weights.clone(), y.new_full((len(members),), math.inf), torch.zeros_like(live.number))
-    step, decay = 0, PRIOR / int((problem.known & ~problem.validation).sum())
+    step, decay = 0, y.new_tensor(decayed(width)) * PRIOR / int((problem.known & ~problem.validation).sum())
     for epoch, rows_by_step in zip(range(1, grid.epochs + 1), batches(problem, batch_size), strict=False):
         for rows in rows_by_step:
             step += 1

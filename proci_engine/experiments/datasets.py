@@ -68,6 +68,7 @@ def twins(folder: Path, seed: int = 0) -> Dataset:
     heavier = to_numpy(random.uniform(len(frame)) < log_odds.sigmoid())
     frame = frame[covariates].assign(
         gestat10=frame["gestat10"].map(twins_study.WEEKS),
+        data_year=frame["data_year"] % 100 + 1900,
         t=heavier.astype(float),
         y=frame["mort_1"].where(heavier, frame["mort_0"]),
         y0=frame["mort_0"],

@@ -6,7 +6,6 @@ import torch
 
 from proci_engine.analysis.growth import ask_rows, finish, next_proposal
 from proci_engine.analysis.record import Analysis
-from proci_engine.analysis.unattended import announced
 from proci_engine.confounders.anchors import find_anchors
 from proci_engine.confounders.baseline import Baseline, fit_baseline
 from proci_engine.confounders.belief import Confounder
@@ -39,16 +38,7 @@ class RowRun:
 
     def __init__(self, setup: Setup, dataset: Dataset, seed: int, baseline: Baseline | None = None) -> None:
         self._setup, self._name = setup, dataset.name
-        analysis = Analysis(
-            study=dataset.study,
-            method="rows",
-            row_settings=setup.rows,
-            model=setup.model,
-            seed=seed,
-            started=True,
-            shortlist=setup.rounds,
-        )
-        self._analysis = announced(analysis, dataset.sample, setup.send_rows, setup.progress)
+        self._analysis = setup.row_analysis(dataset.study, seed).allow_rows()  # `run_experiment` has asked
         self.baseline = baseline or fit_baseline(dataset.sample, seed, setup.progress)
         self._empty = RowImputer(self.baseline, Records(dataset.sample, seed))
 

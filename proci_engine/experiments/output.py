@@ -46,9 +46,15 @@ def write(name: str, findings: Findings, setup: Setup, out: Path) -> str:
     used = (
         f"Model: {setup.model.identity}; counterfactuals by {(rows.counterfactual_model or setup.model).identity}. "
         f"Row budget {rows.budget_for(setup.model):,}, with up to {rows.columns_for(setup.model)} covariates shown; "
-        f"at most {setup.rounds} rounds; {setup.model_runs} model runs."
+        f"round limit {setup.rounds}; runs of the model: {setup.model_runs}."
     )
-    lines = [findings.title, "", *summary.to_string().splitlines(), "", "Mean ± standard deviation over repeats."]
+    lines = [
+        findings.title,
+        "",
+        *summary.to_string().splitlines(),
+        "",
+        "Means, with ± the standard deviation if there are several.",
+    ]
     text = printable([*lines, *([used] if setup.rounds and name != "ihdp" else []), *setup.notes])
     try:
         (out / f"{name}.txt").write_text(text + "\n", encoding="utf-8")

@@ -1,25 +1,35 @@
 """Every experiment by name, and running one into a folder."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from proci_engine.analysis.unattended import announced
 from proci_engine.experiments import answers, datasets, effects
 from proci_engine.experiments.output import prepare_folder, write
 from proci_engine.experiments.recovery import recovery
 from proci_engine.experiments.setup import Findings, Setup
 from proci_engine.runtime.errors import InputError
 
-EXPERIMENTS: dict[str, Callable[[Setup], Findings]] = {
-    "jobs": partial(effects.benchmark, load=datasets.jobs),
-    "twins": partial(effects.benchmark, load=datasets.twins),
-    "ihdp": effects.ihdp,
-    "information": answers.information,
-    "removal": effects.removal,
-    "ablation": effects.ablation,
-    "temperature": answers.temperature,
-    "counterfactuals": answers.counterfactuals,
-    "recovery": recovery,
+
+@dataclass(frozen=True)
+class Experiment:
+    run: Callable[[Setup], Findings]
+    loops: int  # at most this many loops' worth of questions about rows, in each run of the model
+    data: Callable[[Path, int], datasets.Dataset] = datasets.jobs
+
+
+EXPERIMENTS = {
+    "jobs": Experiment(partial(effects.benchmark, load=datasets.jobs), 2),
+    "twins": Experiment(partial(effects.benchmark, load=datasets.twins), 2, datasets.twins),
+    "ihdp": Experiment(effects.ihdp, 0),
+    "information": Experiment(answers.information, 2),
+    "removal": Experiment(effects.removal, 7),
+    "ablation": Experiment(effects.ablation, 2),
+    "temperature": Experiment(answers.temperature, len(answers.TEMPERATURES)),
+    "counterfactuals": Experiment(answers.counterfactuals, 1, datasets.twins),
+    "recovery": Experiment(recovery, 0),
 }
 WITHOUT_A_MODEL = ("jobs", "twins", "ihdp")
 
@@ -31,4 +41,9 @@ def run_experiment(name: str, setup: Setup, out: Path) -> str:
     if not setup.rounds and name not in WITHOUT_A_MODEL:
         raise InputError(f"The experiment '{name}' is about the model's confounders. Give it at least one round.")
     prepare_folder(out)  # before hours of work, not after
-    return write(name, EXPERIMENTS[name](setup), setup, out)
+    experiment = EXPERIMENTS[name]
+    if experiment.loops:
+        dataset = experiment.data(setup.data, setup.seed)
+        analysis, times = setup.row_analysis(dataset.study, setup.seed), experiment.loops * setup.model_runs
+        announced(analysis, dataset.sample, setup.send_rows, setup.progress, times)
+    return write(name, experiment.run(setup), setup, out)

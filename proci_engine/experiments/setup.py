@@ -6,7 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from proci_engine.analysis.growth import Models
+from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.rows.topics import RowSettings
+from proci_engine.data.study import Study
 from proci_engine.estimators.grids import Grid
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.progress import Progress
@@ -28,6 +30,10 @@ class Setup:
     seed: int
     progress: Progress
     notes: list[str] = field(default_factory=list)  # what the model proposed, and how its runs ended
+
+    def row_analysis(self, study: Study, seed: int) -> Analysis:
+        settings = {"method": "rows", "row_settings": self.rows, "model": self.model, "shortlist": self.rounds}
+        return Analysis(study=study, seed=seed, started=True, **settings)
 
     @property
     def run_seeds(self) -> range:

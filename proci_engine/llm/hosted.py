@@ -48,6 +48,7 @@ class HostedModel(LanguageModel):
         if spec.host != "api.openai.com":
             self._client.organization = self._client.project = None
         self._refused_fields: set[str] = set()
+        self._last_bad_reply = ""
         self._usage_lock = threading.Lock()
 
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
@@ -60,6 +61,7 @@ class HostedModel(LanguageModel):
 
     def _rows(self, waiting: dict[int, RowQuestion], progress: Progress) -> Iterator[tuple[int, Reply]]:
         """Rows without one valid answer are asked again, without the others and in smaller batches."""
+        total = len(waiting)
         for most_rows, allowance in hosted_rows.ATTEMPTS:
             batches = hosted_rows.batches(waiting, self._spec, most_rows)
             asked, size = partial(self._ask_rows, allowance=allowance), len(waiting)
@@ -73,9 +75,13 @@ class HostedModel(LanguageModel):
                 break  # two whole passes gave nothing, and smaller batches would only multiply the bill
         if waiting:
             raise ModelError(
-                f"{self._spec.name} gave no valid answer for {len(waiting):,} rows, although they were asked again. "
-                "The other answers are kept. Try again, or choose a stronger model."
+                f"{self._spec.name} gave no valid answer for {len(waiting):,} of {total:,} rows, although they were "
+                f"asked again. Each needs its id and {hosted_rows.rule(next(iter(waiting.values())).scale)}. "
+                f"One reply began: {self._quotable(self._last_bad_reply)!r}. Try again, or choose a stronger model."
             )
+
+    def _quotable(self, text: str) -> str:
+        return (text.replace(self._key, "[key]") if self._key else text)[:200]
 
     def _ask_rows(self, batch: list[RowQuestion], allowance: int) -> dict[int, list[float]]:
         messages = [{"role": "user", "content": hosted_rows.prompt_for(batch)}]
@@ -87,7 +93,11 @@ class HostedModel(LanguageModel):
                 raise
             return {}
         content = getattr(getattr(choice, "message", None), "content", None)
-        return hosted_rows.parse_replies(batch, content) if isinstance(content, str) else {}
+        content = content if isinstance(content, str) else ""
+        replies = hosted_rows.parse_replies(batch, content)
+        if len(replies) < len(batch):
+            self._last_bad_reply = content
+        return replies
 
     def _ask(self, request: Single, progress: Progress) -> Reply:
         temperature = request.temperature if isinstance(request, Writing) else 0.0
@@ -157,5 +167,6 @@ class HostedModel(LanguageModel):
                 f"A question is too long for '{self._spec.name}'. Shorten the descriptions, show the model fewer "
                 "columns, or raise the server's context length."
             )
-        detail = detail.replace(self._key, "[key]") if self._key else detail
-        return ModelError(f"{server} answered with {detail[:200]}. Check the address and the model, then try again.")
+        return ModelError(
+            f"{server} answered with {self._quotable(detail)}. Check the address and the model, then try again."
+        )

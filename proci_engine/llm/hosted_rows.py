@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from proci_engine.llm.hosted_format import json_format, json_object, unwrapped
-from proci_engine.llm.interface import RowQuestion
+from proci_engine.llm.interface import RowQuestion, Scale
 from proci_engine.llm.providers import KEY_VARIABLES, ModelSpec
 
 BATCH_ROWS = 20
 # The most rows in a batch, and tokens to spare in its reply, which a model that thinks first will need.
 ATTEMPTS = ((BATCH_ROWS, 100), (8, 1_000), (3, 2_000), (1, 4_000))
-MOST_FUTILE_ROWS = 40
+MOST_FUTILE_ROWS = 20
 # Ollama's default window is 4,096 tokens, and it cuts a longer prompt without saying so.
 WINDOW_TOKENS, PROVIDER_WINDOW_TOKENS = 3_500, 16_000
 CHARACTERS_PER_TOKEN = 3  # records are dense with digits
@@ -24,16 +24,21 @@ RESPONSE_FORMAT = json_format(json_object(rows={"type": "array", "items": _ROW})
 _INNERMOST_OBJECT = re.compile(r"\{[^{}]*\}")
 
 
+def rule(scale: Scale) -> str:
+    if not scale.amounts:
+        return f"{len(scale.fields)} numbers that sum to 1"
+    return "a mean from {:g} to {:g}".format(*scale.bounds) + " and a positive spread" * (len(scale.fields) - 1)
+
+
 def prompt_for(batch: Sequence[RowQuestion]) -> str:
     """Ids count from 1 within the batch, so that they say nothing about the file."""
     scale = batch[0].scale
-    rule = "The first number must lie from {:g} to {:g}.".format(*scale.bounds) if scale.amounts else "They sum to 1."
     example = json.dumps({"rows": [{"id": 1, "values": ["..."] * len(scale.fields)}]}).replace('"..."', "...")
     return "\n".join(
         [
             f"{batch[0].context}\n",
             f"For each record below, use the record and what you know of the world to judge this: {scale.subject}.",
-            f"Give these numbers, in this order: {'; '.join(scale.fields)}. {rule}",
+            f"Give these numbers, in this order: {'; '.join(scale.fields)}. They must be {rule(scale)}.",
             "Judge each record by itself, and be as uncertain as the record leaves you.\n",
             *(f"id {number}: {row.record}" for number, row in enumerate(batch, start=1)),
             f"\nReply with JSON only, with one entry for each id, in the form {example}.",

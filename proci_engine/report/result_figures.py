@@ -72,6 +72,7 @@ def information_bars(measures: Sequence[Information]) -> go.Figure:
         xaxis={
             "title": {"text": "Conditional mutual information (nats)"},
             "rangemode": "nonnegative",
+            "exponentformat": "none",
             "showgrid": True,
         },
         yaxis=named_rows([each.name or "Random column" for each in measures]),

@@ -42,7 +42,8 @@ def values_by_arm(confounder: Confounder, arms: list[torch.Tensor]) -> go.Figure
     figure = new_figure(160, barmode="group", legend={"title": {"text": "Imputed:"}})
     for name, colour, values in zip(("comparison", "treated"), (MEASURED, ADJUSTED), arms, strict=True):
         if isinstance(distribution, Continuous):
-            grid = torch.linspace(-3, 3, 61, dtype=values.dtype, device=values.device)
+            low, high = torch.cat(arms).quantile(values.new_tensor([0.005, 0.995])).add(values.new_tensor([-0.5, 0.5]))
+            grid = torch.linspace(float(low), float(high), 61, dtype=values.dtype, device=values.device)
             density = (-((grid[:, None] - values) / 0.3).square() / 2).exp().mean(1)
             x = distribution.display(to_numpy(grid))
             y = to_numpy(density) / np.gradient(x).clip(np.ptp(x) / 1000)  # per unit of the family's own values

@@ -21,7 +21,7 @@ def implied_strengths(imputer: RowImputer, confounder: Confounder, say: Phrases)
 
 def _against(rival: Rival, say: Phrases) -> str:
     size = f"{rival.times:.0%} of" if rival.times < 1 else f"{rival.times:.1f} times"
-    return f"That is {size} the strength of the strongest measured covariate, {say.name(rival.column)}."
+    return f"The link has {size} the strength of the strongest measured covariate, {say.name(rival.column)}."
 
 
 def coverage(found: Extended) -> str:
@@ -29,7 +29,7 @@ def coverage(found: Extended) -> str:
     if found.fidelity is None:
         return f"The model answered for every row ({found.asked:,} different records)."
     return (
-        f"The model answered for {found.asked:,} records. A surrogate extends that to {rest:,} more rows, "
+        f"The model answered for {found.covered:,} rows. A surrogate extends that to the other {rest:,}, "
         f"and reproduces {found.fidelity:.0%} of the variation in held-out answers."
     )
 

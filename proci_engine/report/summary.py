@@ -52,6 +52,7 @@ def _confounder(result: Result, confounder: Confounder) -> dict[str, Any]:
         found = imputer.extended(topic)
         described["rows"] = {
             "model": imputer.answers[topic.key].model,
+            "model_passed_check": imputer.vouched_for(confounder),
             "asked": found.asked,
             "fidelity": found.fidelity,
             "collapsed": found.collapsed,

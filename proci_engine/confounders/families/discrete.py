@@ -220,7 +220,7 @@ class Poisson(Discrete):
         return f"A count (Poisson), {self.mean:.2g} on average. High counts mean {trait}."
 
     def subject(self, trait: str, contrast: int) -> str:
-        return f"Each extra count towards {trait}"
+        return f"Each extra unit of {trait}"
 
     def as_found(self, values: torch.Tensor) -> Self:
         return self.model_copy(update={"mean": float(values.mean().clamp(0.05, MAX_MEAN_COUNT))})

@@ -61,7 +61,7 @@ class RowImputer:
         progress.report(topic.activity, 0.0)
         columns, asked, asking = questions(self.records, topic, spec, settings, self._shown(topic), self.baseline.seed)
         rows = self.baseline.sample.row_ids[asked].tolist()
-        return RowAnswers(model=spec.name, columns=columns, rows=rows, values=model.judge(asking, progress))
+        return RowAnswers(model=spec.identity, columns=columns, rows=rows, values=model.judge(asking, progress))
 
     def _shown(self, topic: Topic) -> dict[str, torch.Tensor]:
         """The first imputation is the one that the model sees, and so the one that the test conditions on."""
@@ -116,8 +116,14 @@ class RowImputer:
         assert effects is not None
         return effects
 
-    def check(self) -> ImputerCheck | None:
-        topic = Topic.check(self.judge)
+    def vouched_for(self, confounder: Confounder) -> bool:
+        """Whether the model that imputed it has passed the check."""
+        check = self.check(self.answers[Topic.values(confounder).key].model)
+        return check is not None and check.passed
+
+    def check(self, model: str | None = None) -> ImputerCheck | None:
+        """By default, of the counterfactual model."""
+        topic = Topic.check(model or self.judge)
         if topic.key not in self.answers:
             return None
         return self._once(

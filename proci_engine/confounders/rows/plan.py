@@ -3,7 +3,7 @@
 import math
 import re
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import torch
@@ -38,12 +38,17 @@ class Plan:
     tokens_out: int
     seconds: float
 
+    def repeated(self, times: int) -> "Plan":
+        """At most this, when the loop runs several times and may choose other rows each time."""
+        amounts = ("rows", "requests", "tokens_in", "tokens_out", "seconds")
+        return replace(self, **{name: times * getattr(self, name) for name in amounts})
+
     @property
     def disclosure(self) -> str:
         imputed = ", and the values imputed for them" if self.sees_imputed else ""
         return (
             f"{self.model.name} {f'at {self.model.base_url}' if self.model.base_url else 'on this machine'} will read "
-            f"{self.rows:,} rows: their values of {', '.join(self.columns)}{imputed}."
+            f"up to {self.rows:,} rows: their values of {', '.join(self.columns)}{imputed}."
         )
 
     @property
@@ -61,8 +66,8 @@ class Plan:
 
 def make_plans(records: Records, model: ModelSpec, settings: RowSettings, cards: int, proposals: int) -> list[Plan]:
     judge = settings.counterfactual_model or model
-    # A question for each card; then the check, round 0 and a round for each card.
-    passes = {spec: cards * (spec == model) + (cards + 2) * (spec == judge) for spec in (model, judge)}
+    # Each model's check; a question for each card; round 0 and a round for each card.
+    passes = {spec: 1 + cards * (spec == model) + (cards + 1) * (spec == judge) for spec in (model, judge)}
     return [
         _plan(records, spec, settings, count, proposals * (spec == model), spec == judge)
         for spec, count in passes.items()

@@ -118,7 +118,11 @@ class Records:
         sample, grades = self.sample, to_numpy(self.grades)
         if sample.binary:
             features = standardise(torch.stack([sample.y, sample.y * sample.t], 1))
-            return Field(grades, _no_and_yes(self.outcome_label), features)
+            label = self.label(str(sample.study.outcome))
+            answers = (
+                [f"{label}: not {sample.event}", f"{label}: {sample.event}"] if sample.event else _no_and_yes(label)
+            )
+            return Field(grades, answers, features)
         codes, numbers = _rounded(pd.Series(to_numpy(sample.y)))
         codes, pairs = pd.factorize(codes * len(GRADES) + grades)
         texts = [

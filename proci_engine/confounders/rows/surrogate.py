@@ -14,8 +14,7 @@ from proci_engine.stats.crossfit import FOLDS, cross_fit
 from proci_engine.stats.learners import LEARNERS, SMOOTH_LEARNERS, Task
 
 LEAST_CHANCE = 0.005
-COLLAPSED_SHARE = 0.95
-COLLAPSED_GAP = 0.02  # in standard deviations of the confounder, roughly
+COLLAPSED_SHARE = 0.001
 BOOSTING_ROWS = 500
 
 
@@ -44,13 +43,12 @@ def extend(fields: Sequence[Field], scale: Scale, asked: torch.Tensor, answers: 
 
 
 def _collapsed(scale: Scale, answers: torch.Tensor) -> bool:
-    """Nearly every row got nearly the same answer."""
-    typical = answers.median(0).values
+    """Nearly all of a draw's variance is luck, and hardly any comes from the row. A rare trait is no collapse."""
     if scale.amounts:
-        alike = (answers - typical)[:, 0].abs() <= COLLAPSED_GAP * (scale.amounts[-1] - scale.amounts[0]) / 2
+        between, total = answers[:, 0].var(correction=0), ((scale.amounts[-1] - scale.amounts[0]) / 3) ** 2
     else:
-        alike = ((answers - typical).abs() <= COLLAPSED_GAP * (typical * (1 - typical)).sqrt()).all(1)
-    return bool(alike.double().mean() >= COLLAPSED_SHARE)
+        between, total = answers.var(0, correction=0).sum(), 1 - float(answers.mean(0).square().sum())
+    return bool(between <= COLLAPSED_SHARE * total + 1e-12)
 
 
 def _predict(x: torch.Tensor, scale: Scale, asked: torch.Tensor, answers: torch.Tensor, seed: int) -> torch.Tensor:

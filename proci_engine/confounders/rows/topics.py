@@ -51,7 +51,7 @@ class Topic:
 
     kind: Literal["values", "blind values", "counterfactuals", "check"]
     confounders: tuple[Confounder, ...] = ()
-    judge: str = ""  # the counterfactual model, whose answers count only with its own check
+    judge: str = ""  # the model that is checked, or whose counterfactuals these are; values may come from any
 
     @classmethod
     def values(cls, confounder: Confounder) -> Self:
