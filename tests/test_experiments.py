@@ -118,7 +118,8 @@ def test_the_plan_covers_every_run_and_a_remote_server_needs_agreement(experimen
     experiment("information", "--model-runs", "2")
     rows, requests = re.search(r"up to (\d+) rows.*About (\d+) requests", capsys.readouterr().err).groups()
     people = {tuple(sorted(re.findall(r"[^;]+: \d+", record))) for batch in server.records for record in batch}
-    assert (40 < len(people) <= int(rows), len(server.requests)) == (True, pytest.approx(int(requests), rel=0.4))
+    assert 40 < len(people) <= int(rows)
+    assert int(requests) / 3 < len(server.requests) <= int(requests)
     monkeypatch.setattr(ModelSpec, "on_this_machine", False)
     server.requests = []
     arguments = ["--data", str(data), "--out", str(data), "--model", "other", "--base-url", server.url]

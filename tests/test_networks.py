@@ -38,8 +38,8 @@ def test_training_equals_torch_modules_with_torch_adam(problem):
         for matrix, bias in zip(matrices, biases, strict=True):
             layers.append(torch.nn.Linear(*matrix.shape, device=x.device))
             layers[-1].load_state_dict({"weight": matrix.T, "bias": bias[0]})
-    shared = torch.nn.Sequential(layers[0], torch.nn.ELU(), layers[1], torch.nn.ELU())
-    heads = [torch.nn.Sequential(shared, layers[2 + arm], torch.nn.ELU(), layers[4 + arm]) for arm in (0, 1)]
+    shared = torch.nn.Sequential(layers[0], torch.nn.SiLU(), layers[1], torch.nn.SiLU())
+    heads = [torch.nn.Sequential(shared, layers[2 + arm], torch.nn.SiLU(), layers[4 + arm]) for arm in (0, 1)]
     parameters, y = list(torch.nn.ModuleList(layers).parameters()), problem.sample.y.float()
     decay = trainer.PRIOR / int((~problem.validation).sum())
     optimiser = torch.optim.Adam(
@@ -55,7 +55,7 @@ def test_training_equals_torch_modules_with_torch_adam(problem):
     torch.nn.utils.vector_to_parameters(torch.stack(visited).mean(0), parameters)
 
     stack = Stack.of(train(problem, [Member(1e-2, 0, 0)], 32, None, Progress()).weights, 5)
-    assert torch.allclose(stack.outcomes(x[None])[0], torch.stack([head(x)[:, 0] for head in heads]), atol=1e-3)
+    assert all(torch.allclose(stack.outcome(x[None], arm)[0], heads[arm](x)[:, 0], atol=1e-3) for arm in (0, 1))
 
 
 @pytest.mark.parametrize("penalty", [None, *PENALTIES])

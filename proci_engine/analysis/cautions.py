@@ -44,7 +44,7 @@ def about_values(imputer: RowImputer, confounder: Confounder) -> list[str]:
     elif answers.fidelity is not None and answers.fidelity < LEAST_FIDELITY:
         found.append(
             f"The surrogate reproduces only {answers.fidelity:.0%} of the variation in the answers about "
-            f"'{confounder.name}', which understates its links. A larger row budget helps, unless the answers are erratic."
+            f"'{confounder.name}', which understates its links. A larger row budget may help."
         )
     if isinstance(confounder.belief.distribution, Continuous) and imputer.draws(confounder).mean().abs() > OFF_SCALE:
         found.append(f"The answers about '{confounder.name}' lie far from its stated scale. Check its distribution.")

@@ -47,5 +47,6 @@ def network(problem: Problem, progress: Progress, imbalance: Imbalance | None = 
 
 def _outcomes(problem: Problem, weights: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
     x = problem.features(rows).float()[torch.arange(len(weights), device=rows.device) % problem.imputations]
-    predicted, (centre, spread) = Stack.of(weights, x.shape[2]).outcomes(x).double(), outcome_scale(problem)
+    stack, (centre, spread) = Stack.of(weights, x.shape[2]), outcome_scale(problem)
+    predicted = torch.stack([stack.outcome(x, arm) for arm in (0, 1)], 1).double()
     return predicted.sigmoid() if problem.sample.binary else centre + spread * predicted

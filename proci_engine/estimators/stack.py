@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 import torch
-from torch.nn.functional import elu
+from torch.nn.functional import silu  # as smooth as the usual ELU, and several times faster on a CPU
 
 from proci_engine.runtime.seeds import Random
 
@@ -55,17 +55,21 @@ class Stack:
     def represent(self, x: torch.Tensor) -> torch.Tensor:
         """Members by rows by features, to members by rows by width."""
         for matrix, bias in self.layers[:SHARED_LAYERS]:
-            x = elu(torch.baddbmm(bias, x, matrix))
+            x = silu(torch.baddbmm(bias, x, matrix))
         return x
 
     def heads(self, represented: torch.Tensor) -> torch.Tensor:
         """Members by arm by rows by width, to members by arm by rows. Each arm's rows go through its own head."""
-        hidden = represented.flatten(0, 1)
-        for matrix, bias in self.layers[SHARED_LAYERS:-1]:
-            hidden = elu(torch.baddbmm(bias, hidden, matrix))
-        matrix, bias = self.layers[-1]
-        return torch.baddbmm(bias, matrix.mT, hidden.mT).view(represented.shape[:3])
+        return _head(self.layers[SHARED_LAYERS:], represented.flatten(0, 1)).view(represented.shape[:3])
 
-    def outcomes(self, x: torch.Tensor) -> torch.Tensor:
-        """Members by arm by rows."""
-        return self.heads(self.represent(x)[:, None].expand(-1, 2, -1, -1))
+    def outcome(self, x: torch.Tensor, arm: int) -> torch.Tensor:
+        """Members by rows, under one arm."""
+        own = [(matrix[arm::2], bias[arm::2]) for matrix, bias in self.layers[SHARED_LAYERS:]]
+        return _head(own, self.represent(x))
+
+
+def _head(layers: list[Layer], hidden: torch.Tensor) -> torch.Tensor:
+    for matrix, bias in layers[:-1]:
+        hidden = silu(torch.baddbmm(bias, hidden, matrix))
+    matrix, bias = layers[-1]
+    return torch.baddbmm(bias, matrix.mT, hidden.mT).squeeze(1)

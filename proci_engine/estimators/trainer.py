@@ -14,7 +14,7 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 
 VALIDATION_ROWS_AN_ARM = 1_500
-PRIOR = 10.0  # the weight decay, times the number of training rows
+PRIOR = 5.0  # the weight decay, times the number of training rows
 MOMENTUM, SQUARE_MOMENTUM = 0.9, 0.999
 AVERAGING = 0.05  # the weights that are judged and kept are a moving average, which takes out the last steps' noise
 LEAST_GAIN = 1e-3
@@ -57,7 +57,8 @@ class _Live:
         self.momentum.lerp_(gradient, 1 - MOMENTUM)
         self.square.mul_(SQUARE_MOMENTUM).addcmul_(gradient, gradient, value=1 - SQUARE_MOMENTUM)
         size = math.sqrt(1 - SQUARE_MOMENTUM**step) / (1 - MOMENTUM**step)
-        self.weights.addcdiv_(self.momentum * self.learning_rate, self.square.sqrt().add_(1e-8), value=-size)
+        direction = torch.add(self.square, 1e-16, out=gradient).rsqrt_().mul_(self.momentum)
+        self.weights.addcmul_(direction, self.learning_rate, value=-size)
         self.average.lerp_(self.weights, max(AVERAGING, 1 / step))
 
 
@@ -111,7 +112,7 @@ def train(
 
     def validation_losses() -> torch.Tensor:
         stack = Stack.of(live.average, width)
-        by_arm = [misfit(stack.outcomes(judged_x[arm][live.imputation])[:, arm], y[judged[arm]]) for arm in (0, 1)]
+        by_arm = [misfit(stack.outcome(judged_x[arm][live.imputation], arm), y[judged[arm]]) for arm in (0, 1)]
         return (by_arm[0].mean(1) + by_arm[1].mean(1)) / 2
 
     live = _start(problem, members, width)

@@ -34,7 +34,9 @@ def _measure(split: Split, name: str, variant: str, columns: Columns | None, **l
 def _trivial(split: Split, repeat: int) -> Iterator[Measurement]:
     sample = split.dataset.sample
     untreated, treated = (float(sample.y[split.known & (sample.t == arm)].mean()) for arm in (0, 1))
-    constants = {"No effect": 0.0, "One constant effect": treated - untreated, "Treat everyone": 1.0}
+    constants = {"No effect": 0.0, "Difference in means": treated - untreated, "Treat everyone": 1.0}
+    if "y1" in (frame := split.dataset.frame):
+        constants["The true average for all"] = float((frame["y1"] - frame["y0"]).mean())
     for label, effect in constants.items():
         for score in split.scores(torch.full_like(sample.y, effect)):
             if label != "Treat everyone" or score["metric"].startswith("policy"):  # a policy, not an estimate
