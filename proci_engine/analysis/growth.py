@@ -25,7 +25,7 @@ def next_step(analysis: Analysis, imputer: AnyImputer, models: Models, progress:
         if topics := analysis.open_topics:
             return ask_rows(analysis, imputer, topics[0], models, progress)
         if analysis.unattended and (change := _decide_unattended(analysis, imputer)):
-            return lambda latest: change(latest) if _same_point(latest, analysis) else latest
+            return lambda latest: change(latest) if _point(latest) == _point(analysis) else latest
     return next_proposal(analysis, imputer.baseline, models(analysis.model), progress)
 
 
@@ -44,12 +44,9 @@ def ask_rows(analysis: Analysis, imputer: RowImputer, topic: Topic, models: Mode
     return lambda latest: latest.but(row_answers=answers | latest.row_answers)
 
 
-def _same_point(one: Analysis, other: Analysis) -> bool:
-    return (one.unattended, one.decisions, one.undecided[:1]) == (
-        other.unattended,
-        other.decisions,
-        other.undecided[:1],
-    )
+def _point(analysis: Analysis) -> object:
+    """What an unattended decision depends on."""
+    return analysis.unattended, analysis.decisions, analysis.undecided[:1]
 
 
 def _decide_unattended(analysis: Analysis, imputer: RowImputer) -> Change | None:

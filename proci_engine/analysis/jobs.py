@@ -24,7 +24,7 @@ class Job:
     models: tuple[ModelSpec, ModelSpec]  # for proposals, and for counterfactuals
     api_keys: dict[str | None, str] = field(repr=False)  # by address
     cards_waiting: int
-    saved: datetime  # when it last changed the analysis
+    saved: datetime  # of the latest version of the analysis that it has worked on
     topic: Topic | None = None
     progress: Progress = field(default_factory=Progress)
     error: str | None = None
@@ -33,9 +33,9 @@ class Job:
     def overtaken(self, analysis: Analysis) -> bool:
         """Whether a click has made another topic more urgent. A local model can switch and lose only a few rows."""
         topic, wanted = self.topic, analysis.open_topics
-        if topic is None or analysis.model_for(topic).base_url or topic.key in analysis.row_answers:
+        if topic is None or analysis.model_for(topic).base_url or analysis.saved < self.saved:
             return False
-        return not wanted or wanted[0].key != topic.key
+        return topic.key not in analysis.row_answers and (not wanted or wanted[0].key != topic.key)
 
 
 class Jobs:
@@ -92,6 +92,7 @@ class Jobs:
         try:
             job.progress.check()
             analysis = self._store.load(job.analysis_id)
+            job.saved = analysis.saved
             if analysis.wants_work and not analysis.paused and (analysis.model, analysis.judge) == job.models:
                 job.topic = next(iter(analysis.open_topics), None)
                 change = next_step(
