@@ -42,12 +42,7 @@ def figure(findings: Findings) -> go.Figure:
 
 
 def write(name: str, findings: Findings, setup: Setup, out: Path) -> str:
-    summary, rows = summarise(findings), setup.rows
-    used = (
-        f"Model: {setup.model.identity}; counterfactuals by {(rows.counterfactual_model or setup.model).identity}. "
-        f"Row budget {rows.budget_for(setup.model):,}, with up to {rows.columns_for(setup.model)} covariates shown; "
-        f"round limit {setup.rounds}; runs of the model: {setup.model_runs}."
-    )
+    summary = summarise(findings)
     lines = [
         findings.title,
         "",
@@ -55,7 +50,7 @@ def write(name: str, findings: Findings, setup: Setup, out: Path) -> str:
         "",
         "Means, with ± the standard deviation if there are several.",
     ]
-    text = printable([*lines, *([used] if setup.rounds and name != "ihdp" else []), *setup.notes])
+    text = printable([*lines, *setup.notes])
     try:
         (out / f"{name}.txt").write_text(text + "\n", encoding="utf-8")
         (out / f"{name}.csv").write_bytes(spreadsheet_csv(summary.reset_index(), None))

@@ -42,8 +42,16 @@ def run_experiment(name: str, setup: Setup, out: Path) -> str:
         raise InputError(f"The experiment '{name}' is about the model's confounders. Give it at least one round.")
     prepare_folder(out)  # before hours of work, not after
     experiment = EXPERIMENTS[name]
-    if experiment.loops:
+    if setup.rounds and name != "ihdp":
+        setup.notes.append(
+            f"Model: {setup.model.identity}. Round limit: {setup.rounds}. Runs of it: {setup.model_runs}."
+        )
+    if setup.rounds and experiment.loops:
         dataset = experiment.data(setup.data, setup.seed)
         analysis, times = setup.row_analysis(dataset.study, setup.seed), experiment.loops * setup.model_runs
         announced(analysis, dataset.sample, setup.send_rows, setup.progress, times)
+        setup.notes.append(
+            f"Row budget {setup.rows.budget_for(setup.model):,}, with up to {setup.rows.columns_for(setup.model)} "
+            f"covariates shown. Counterfactuals by {analysis.judge.identity}."
+        )
     return write(name, experiment.run(setup), setup, out)
