@@ -14,8 +14,8 @@ from benchmarks.browser import button, open_page, press, running_app, settle
 def wait(label: str, control: Any, until: Any) -> None:
     start = time.perf_counter()
     control.click()
-    while not until.count():
-        control.page.wait_for_timeout(20)
+    while not until.count():  # looking often would take a core from a long wait
+        control.page.wait_for_timeout(20 + 30 * (time.perf_counter() - start))
     print(f"{label}: {time.perf_counter() - start:.2f} s", flush=True)
     settle(control.page)
 

@@ -70,6 +70,7 @@ def test_the_demo_needs_no_model_and_its_estimators_fill_in(page, app):
     for verdict in ("Reject", "Accept", "Reject"):
         press(page, verdict)
     expect(page.locator(".st-key-test .scatterlayer .point")).to_have_count(4)
+    expect(page.locator(".st-key-estimate")).to_contain_text("Go by the measured estimate")
     press(page, "See the results")
     expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("S-learner")
     expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("TARNet")

@@ -29,6 +29,11 @@ def cautions(analysis: Analysis, imputer: AnyImputer) -> list[str]:
     return found
 
 
+def trusted(imputer: AnyImputer, accepted: list[Confounder]) -> bool:
+    """Imputed rows may replace the measured estimate only if their model has passed its check."""
+    return not isinstance(imputer, RowImputer) or all(map(imputer.vouched_for, accepted))
+
+
 def cap_notice(kept: float) -> str:
     return (
         f"As stated, the confounders would explain over {VARIANCE_CAP:.0%} of the variation left in the outcome. "
@@ -68,7 +73,7 @@ def _about_rows(analysis: Analysis, imputer: RowImputer) -> list[str]:
         found.append("The test passed with no confounder accepted.")
     elif not verdict.passed:
         found.append("The test has not passed: the model's counterfactuals still depend on who was treated.")
-    if not all(map(imputer.vouched_for, accepted)):
+    if not trusted(imputer, accepted):
         found.append("The measured estimate leads, as the model that imputed the rows has not passed the check.")
     found += [
         f"'{each.name}' was rejected unattended: {each.reason}."

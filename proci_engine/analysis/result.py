@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from proci_engine.analysis.cautions import cautions
+from proci_engine.analysis.cautions import cautions, trusted
 from proci_engine.analysis.fitted import AnyImputer, up_to_date
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.adjustment import worst_case
@@ -43,11 +43,8 @@ class Result:
 
     @property
     def answer(self) -> Estimate:
-        """The estimate to lead with. Imputed rows replace the measured one only if their model passed its check."""
-        doubted = isinstance(self.imputer, RowImputer) and not all(
-            map(self.imputer.vouched_for, self.analysis.accepted)
-        )
-        return self.measured if doubted else self.adjusted or self.measured
+        """The estimate to lead with."""
+        return self.adjusted if self.adjusted and trusted(self.imputer, self.analysis.accepted) else self.measured
 
     @property
     def answer_adjusted_by(self) -> str | None:

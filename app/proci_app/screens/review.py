@@ -7,7 +7,6 @@ from proci_app.text import plain
 from proci_app.widgets import card, job_status, live_panel, own_confounder
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.review import rounds
-from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.report.phrases import Phrases
 from proci_engine.runtime.progress import urgent
 
@@ -54,7 +53,7 @@ with urgent():
     with right:
         with st.spinner("Updating the estimate and the test"):
             history = rounds(imputer, analysis.decided, analysis.undecided)
-        live_panel.show(analysis, history, imputer.check() if isinstance(imputer, RowImputer) else None, say)
+        live_panel.show(analysis, history, imputer, say)
     with left:
         with st.container():
             finish_card = card.show(analysis, imputer, say) if analysis.undecided else None

@@ -5,15 +5,19 @@ import streamlit as st
 from proci_app import session
 from proci_app.text import plain
 from proci_app.widgets.charts import chart
+from proci_engine.analysis.cautions import trusted
+from proci_engine.analysis.fitted import AnyImputer
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.review import Round
 from proci_engine.confounders.rows.check import ImputerCheck
+from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.report.phrases import PASS_MEANS, Phrases, p_value
 from proci_engine.report.review_figures import estimate_by_round, p_value_by_round
 from proci_engine.report.row_phrases import check_sentence
 
 
-def show(analysis: Analysis, rounds: list[Round], check: ImputerCheck | None, say: Phrases) -> None:
+def show(analysis: Analysis, rounds: list[Round], imputer: AnyImputer, say: Phrases) -> None:
+    check = imputer.check() if isinstance(imputer, RowImputer) else None
     first, now = rounds[0], rounds[-1]
     which = "Adjusted" if analysis.accepted else "Its"
     with st.container(border=True, key="estimate", gap="xsmall"):
@@ -23,6 +27,8 @@ def show(analysis: Analysis, rounds: list[Round], check: ImputerCheck | None, sa
             st.metric("From measured covariates", plain(say.amount(first.estimate.value)))
         whose = f"Effect on {say.outcome}, for {now.estimate.population.description}."
         st.caption(plain(f"{whose} {which} {say.interval(now.estimate)}."))
+        if not trusted(imputer, analysis.accepted):
+            st.warning("Go by the measured estimate: the model that imputed the rows has not passed its check.")
         chart(estimate_by_round(rounds, len(analysis.cards), say), "estimates", "The estimate after each decision")
 
     with st.container(border=True, key="test", gap="xsmall"):

@@ -14,7 +14,7 @@ from proci_engine.llm.providers import ModelSpec
 
 MIN_BUDGET, MAX_BUDGET = 40, 20_000
 MAX_COLUMNS = 100
-# A CPU reads about two rows a second.
+# A CPU reads about a row a second.
 LOCAL_BUDGET, HOSTED_BUDGET = 120, 1_000
 LOCAL_COLUMNS, HOSTED_COLUMNS = 8, 50
 
