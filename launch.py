@@ -50,7 +50,8 @@ def main(arguments: list[str]) -> None:
     module("ruff", "check")
     module("ruff", "format", "--check")
     module("mypy")
-    module("pytest", *arguments[1:])
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests' tables are small, so processes beat threads
+    module("pytest", "--numprocesses=2", "--dist=loadfile", *arguments[1:])
 
 
 if __name__ == "__main__":

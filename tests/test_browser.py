@@ -80,7 +80,6 @@ def test_from_upload_to_results_through_a_refresh_and_a_restart(page, server, tm
         page.goto(address)
         press(page, "See the results")
         expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("S-learner")
-        press(page, "Stop")
         expect(page.locator(".st-key-cmi")).to_contain_text("Random column")
         expect(page.locator(".st-key-cmi .barlayer .point")).to_have_count(6)
         assert figure(page, "With accepted") == adjusted

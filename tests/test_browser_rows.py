@@ -73,11 +73,6 @@ def test_the_demo_needs_no_model_and_its_estimators_fill_in(page, app):
     expect(page.locator(".st-key-estimate")).to_contain_text("Go by the measured estimate")
     press(page, "See the results")
     expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("S-learner")
-    expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("TARNet")
-    press(page, "Stop")
-    expect(button(page, "Fit the rest")).to_be_visible()
-    expect(page.locator(".st-key-forest[data-stale=false]")).not_to_contain_text("ESCFR")
-    press(page, "Fit the rest")
     expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("ESCFR")
     expect(button(page, "Stop")).to_have_count(0)
     downloads = []
@@ -89,5 +84,8 @@ def test_the_demo_needs_no_model_and_its_estimators_fill_in(page, app):
     assert f"{summary['confounders'][0]['name']} (imputed)" in pd.read_csv(downloads[0])
     assert (summary["method"], len(summary["estimators"])) == ("rows", 8)
     page.get_by_text("Averages, and the networks").click()
-    page.get_by_test_id("stMetric").first.scroll_into_view_if_needed()
-    settle(page)
+    page.get_by_text("The paper's full grid").click()  # it cannot finish before it is stopped
+    for action in ("Stop", "Fit the rest", "Stop"):
+        press(page, action)
+    expect(button(page, "Fit the rest")).to_be_visible()
+    expect(page.locator(".st-key-forest[data-stale=false]")).not_to_contain_text("ESCFR")

@@ -18,26 +18,31 @@ def matching(problem: Problem, progress: Progress) -> Fit:
 
 
 def _fit(problem: Problem, sample: Sample, progress: Progress) -> Fit:
-    """Averages are of the matched differences. A row's own effect is a regression of those on the covariates."""
+    """Averages are of the matched differences. A row's own effect comes from regressions on the matched pairs."""
     progress.check()
     known = problem.known
     score = sample.x @ fit_index(sample.x[known], sample.t[known], binary=True)
     score = (score / score[known].std().clamp(min=1e-12)).round(decimals=9)
     differences = torch.full_like(sample.y, torch.nan)
+    rarer = int(sample.t[known].mean() <= 0.5)
     for arm in (0, 1):
         own, other = known & (sample.t == arm), known & (sample.t != arm)
-        outcome, distance = _nearest(score[own], score[other], sample.y[other])
-        differences[own] = torch.where(distance <= CALIPER, (sample.y[own] - outcome) * (2 * arm - 1), torch.nan)
-    matched = differences.isfinite()
-    if matched.sum() < FOLDS:
+        outcome, partner = _nearest(score[own], score[other], sample.y[other])
+        close = (partner - score[own]).abs() <= CALIPER
+        differences[own] = torch.where(close, (sample.y[own] - outcome) * (2 * arm - 1), torch.nan)
+        if arm == rarer:
+            paired = (own & differences.isfinite()) | (other & torch.isin(score, partner[close]))
+    tasks = [Task(sample.x, sample.y, sample.binary, paired & (sample.t == arm)) for arm in (0, 1)]
+    if min(int(task.usable.sum()) for task in tasks) < FOLDS:
         return Fit(differences, averaged=differences)
-    folds = make_folds(matched.double(), None, Random(problem.seed, "matching"))
-    return Fit(LEARNERS["linear"](Task(sample.x, differences, False, matched), folds), averaged=differences)
+    folds = make_folds(paired * (1 + sample.t), None, Random(problem.seed, "matching"))
+    untreated, treated = (LEARNERS["linear"](task, folds) for task in tasks)
+    return Fit(treated - untreated, problem.error(torch.where(sample.t == 1, treated, untreated)), differences)
 
 
 def _nearest(score: torch.Tensor, offered: torch.Tensor, outcomes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Donors with the same score are averaged, so that the order of rows cannot pick among them."""
+    """The outcome and score of each row's partner. Equal donors are averaged, so that row order cannot pick one."""
     distinct, group, counts = offered.unique(return_inverse=True, return_counts=True)
     means = torch.zeros_like(distinct).index_add(0, group, outcomes) / counts
     nearest = torch.searchsorted((distinct[1:] + distinct[:-1]) / 2, score)
-    return means[nearest], (distinct[nearest] - score).abs()
+    return means[nearest], distinct[nearest]

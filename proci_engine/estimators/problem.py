@@ -58,7 +58,7 @@ class Problem:
 @dataclass(frozen=True)
 class Fit:
     effects: torch.Tensor  # one a row
-    validation_error: float | None = None  # None if it predicts no outcomes
+    validation_error: float | None = None  # None if it could not predict outcomes
     averaged: torch.Tensor | None = None  # what to average instead of the effects; NaN leaves a row out
     by_seed: torch.Tensor | None = None  # seeds by rows
     setting: str = ""
