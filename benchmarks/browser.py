@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from launch import BROWSERS
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 150
 
 
 def free_port() -> int:
