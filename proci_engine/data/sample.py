@@ -16,6 +16,7 @@ from proci_engine.data.study import Filter, Study
 from proci_engine.data.table import MAX_CELLS, Table
 from proci_engine.runtime.device import to_tensor
 from proci_engine.runtime.errors import InputError
+from proci_engine.runtime.seeds import Random
 
 MIN_ARM_ROWS = 20
 MIN_EVENTS = 5
@@ -43,6 +44,11 @@ class Sample:
     @property
     def everyone(self) -> torch.Tensor:
         return torch.arange(len(self), device=self.t.device)
+
+    def from_each_arm(self, at_most: int, random: Random) -> torch.Tensor:
+        """The positions of up to `at_most` comparison rows, then of up to as many treated ones."""
+        arms = [(self.t == arm).nonzero()[:, 0] for arm in (0, 1)]
+        return torch.cat([members[random.subset(len(members), at_most)] for members in arms])
 
 
 def prepare(table: Table, study: Study) -> Sample:

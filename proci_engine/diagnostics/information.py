@@ -55,7 +55,6 @@ def information(imputer: Imputer, accepted: Sequence[Confounder]) -> list[Inform
 def imputed_by_arm(imputer: Imputer, confounder: Confounder) -> list[torch.Tensor]:
     """Imputed values among the comparison rows, then among the treated."""
     t, random = imputer.baseline.sample.t, Random(imputer.baseline.seed, "by arm")
-    arms = [(t == arm).nonzero()[:, 0] for arm in (0, 1)]
-    rows = torch.cat([members[random.subset(len(members), ROWS_AN_ARM)] for members in arms])
+    rows = imputer.baseline.sample.from_each_arm(ROWS_AN_ARM, random)
     values = imputer.confounders([confounder], rows)[confounder.name]
     return [values[:, t[rows] == arm].flatten() for arm in (0, 1)]

@@ -35,8 +35,7 @@ def check_imputer(records: Records, chances: torch.Tensor, seed: int) -> Imputer
     It punishes overconfidence as well as ignorance, and either would make the test reject for no reason.
     """
     sample, random = records.sample, Random(seed, "imputer check")
-    arms = [(sample.t == arm).nonzero()[:, 0] for arm in (0, 1)]
-    rows = torch.cat([members[random.subset(len(members), ROWS_AN_ARM)] for members in arms])
+    rows = sample.from_each_arm(ROWS_AN_ARM, random)
     t, x = sample.t[rows], sample.x[rows]
     above = (records.grades[rows, None] > torch.arange(len(records.cuts), device=t.device)).double()
     features, folds = torch.cat([standardise(t[:, None]), x], 1), make_folds(t, None, random)

@@ -30,8 +30,7 @@ class Implied:
 def measure(baseline: Baseline, confounder: Confounder, draws: torch.Tensor) -> Implied:
     """Regressions on the covariates and the imputed column, averaged over the imputations."""
     sample, nuisance, random = baseline.sample, baseline.nuisance, Random(baseline.seed, "implied")
-    arms = [(sample.t == arm).nonzero()[:, 0] for arm in (0, 1)]
-    rows = torch.cat([members[random.subset(len(members), ROWS_AN_ARM)] for members in arms])
+    rows = sample.from_each_arm(ROWS_AN_ARM, random)
     distribution, x, t = confounder.belief.distribution, sample.x[rows], sample.t[rows]
     codes, expected = distribution.codes(draws[:, rows]), nuisance.factual(sample.t)[rows]
 
