@@ -1,0 +1,1 @@
+"""The seeded scorecard: false alarms, power and coverage over named designs."""
