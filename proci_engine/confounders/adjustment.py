@@ -73,7 +73,7 @@ def _arm_shifts(
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Draws by arm: how far the mean outcome without, and with, treatment moves. Then the cap's share."""
     sample = baseline.sample
-    members = baseline.population.rows.nonzero()[:, 0]
+    members = baseline.members.nonzero()[:, 0]
     rows = evenly_spaced(
         members[(sample.t + baseline.nuisance.propensity)[members].argsort(stable=True)], AVERAGED_ROWS
     )

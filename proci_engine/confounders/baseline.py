@@ -8,6 +8,7 @@ from proci_engine.confounders.bias import LOGISTIC_VARIANCE, VARIANCE_CAP, Rows
 from proci_engine.data.sample import Sample
 from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.estimate import Estimate, Population
+from proci_engine.estimators.gaps import allowing_for, weigh_gaps
 from proci_engine.estimators.nuisance import Nuisance, fit_nuisance
 from proci_engine.estimators.population import choose_population
 from proci_engine.runtime.progress import Progress
@@ -25,13 +26,18 @@ class Baseline:
         return self.measured.population
 
     @property
+    def members(self) -> torch.Tensor:
+        """A mask of the population's rows, less those for which others stand in."""
+        return self.population.rows & self.population.known
+
+    @property
     def residuals(self) -> torch.Tensor:
         return self.sample.y - self.nuisance.factual(self.sample.t)
 
     @property
     def unexplained_spread(self) -> float:
         """What covariates and treatment leave, on the scale of an outcome strength."""
-        variance = LOGISTIC_VARIANCE if self.sample.binary else self.residuals[self.population.rows].square().mean()
+        variance = LOGISTIC_VARIANCE if self.sample.binary else self.residuals[self.members].square().mean()
         return float(variance**0.5)
 
     def rows(self, positions: torch.Tensor) -> Rows:
@@ -47,6 +53,7 @@ class Baseline:
 
 
 def fit_baseline(sample: Sample, seed: int, progress: Progress) -> Baseline:
-    nuisance = fit_nuisance(sample, seed, progress)
-    population = choose_population(sample.t, nuisance.propensity, sample.study.estimand)
+    gaps = weigh_gaps(sample)
+    nuisance = fit_nuisance(sample, seed, progress, known=gaps.known)
+    population = allowing_for(gaps, sample, choose_population(sample.t, nuisance.propensity, sample.study.estimand))
     return Baseline(sample, nuisance, doubly_robust(sample, nuisance, population), seed)

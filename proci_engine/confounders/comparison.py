@@ -35,7 +35,7 @@ def compare_estimators(
     yield HEADLINE, Comparison(HEADLINE_LABEL, baseline.measured, imputer.estimate(accepted) if accepted else None)
     if not names:
         return
-    plain = Problem.of(baseline.sample, baseline.seed, grid)
+    plain = Problem.of(baseline.sample, baseline.seed, grid, baseline.population.known)
     wider = replace(plain, imputed=imputed_features(imputer, accepted)) if accepted else None
     for done, name in enumerate(names):
         estimator = ESTIMATORS[name]

@@ -10,11 +10,10 @@ from proci_engine.confounders.adjustment import Adjustment, adjust, row_effects
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.counterfactuals import Counterfactuals
-from proci_engine.confounders.imputer import IMPUTATIONS, Verdict, tested_rows
+from proci_engine.confounders.imputer import IMPUTATIONS, Verdict, independence_test, tested_rows
 from proci_engine.confounders.posterior import impute
 from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.estimate import Estimate
-from proci_engine.stats.kcit_fast import FastTest
 
 
 class ElicitedImputer:
@@ -23,9 +22,8 @@ class ElicitedImputer:
     def __init__(self, baseline: Baseline) -> None:
         self.baseline = baseline
         self.tested_rows = tested_rows(baseline)
-        sample = baseline.sample
         self._counterfactuals = Counterfactuals(baseline, self.tested_rows, IMPUTATIONS)
-        self._test = FastTest(sample.t[self.tested_rows, None], sample.x[self.tested_rows], baseline.seed)
+        self._test = independence_test(baseline, self.tested_rows, baseline.sample.x)
         self._adjustments: dict[tuple[Confounder, ...], Adjustment] = {}
         self._p_values: dict[float, float] = {}
 

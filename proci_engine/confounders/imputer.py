@@ -11,6 +11,7 @@ from proci_engine.confounders.belief import Confounder
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.features import standardise
+from proci_engine.stats.kcit_fast import FastTest
 
 IMPUTATIONS = 5
 MAX_TESTED_ROWS = 3_500
@@ -57,12 +58,19 @@ def imputed_features(imputer: Imputer, accepted: Sequence[Confounder]) -> torch.
     return as_features(accepted, imputer.confounders(accepted, imputer.baseline.sample.everyone))
 
 
+def independence_test(baseline: Baseline, rows: torch.Tensor, given: torch.Tensor) -> FastTest:
+    sample = baseline.sample
+    clusters = None if sample.clusters is None else sample.clusters[rows]
+    return FastTest(sample.t[rows, None], given[rows], baseline.seed, clusters)
+
+
 def tested_rows(baseline: Baseline) -> torch.Tensor:
     """Rows with counterparts in the other arm. When some must go, the rarer arm is spared, since it holds the power."""
     t, propensity = baseline.sample.t, baseline.nuisance.propensity
     shared = (propensity >= propensity[t == 1].min()) & (propensity <= propensity[t == 0].max())
+    shared &= baseline.population.known
     if min(int((shared & (t == arm)).sum()) for arm in (0, 1)) < 10:
-        shared = torch.ones_like(shared)
+        shared = baseline.population.known
     rare, common = sorted(((shared & (t == arm)).nonzero()[:, 0] for arm in (0, 1)), key=len)
     random = Random(baseline.seed, "tested rows")
     rare = rare[random.subset(len(rare), MAX_TESTED_ROWS // 2)]

@@ -156,7 +156,7 @@ def _encode_covariates(
         if len(features) > (most := min(MAX_FEATURES, MAX_CELLS // len(frame))):
             raise InputError(f"The covariates and their categories number over {most:,}, the limit here. Choose fewer.")
     if gaps:
-        warnings.append(f"Rows with gaps in {listing(gaps)} were kept. Any confounding by the unknown values remains.")
+        warnings.append(f"Rows with gaps in {listing(gaps)} were kept, and the interval allows for them.")
     if not features:
         raise InputError("None of the covariates varies. Choose at least one that does.")
     return features

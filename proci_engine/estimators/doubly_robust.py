@@ -18,7 +18,7 @@ def arm_weights(sample: Sample, nuisance: Nuisance, population: Population) -> t
         weights = torch.stack([chance[:, 1] / floored[:, 0], torch.ones_like(sample.t)], 1)
     else:
         weights = population.rows[:, None] / floored
-    return weights * torch.stack([1 - sample.t, sample.t], 1)
+    return weights * population.weights[:, None] * torch.stack([1 - sample.t, sample.t], 1)
 
 
 def doubly_robust(
@@ -28,14 +28,16 @@ def doubly_robust(
     weights = arm_weights(sample, nuisance, population)
     if among is not None:
         weights, population = weights * among[:, None], replace(population, rows=population.rows & among)
-    weights, target = weights / weights.sum(0), population.rows.double() / population.rows.sum()
+    target = population.rows * population.weights
+    weights, target = weights / weights.sum(0), target / target.sum()
 
     residuals = sample.y[:, None] - nuisance.outcomes
     modelled, correction = target @ nuisance.outcomes, (weights * residuals).sum(0)
     influence = target[:, None] * (nuisance.outcomes - modelled) + weights * (residuals - correction)
     means = modelled + correction
     value = float(means[1] - means[0])
-    half_width = margin(influence[:, 1] - influence[:, 0], sample.clusters, unseen_variance(residuals, weights))
+    unseen = unseen_variance(residuals, weights) + population.unresolved_bias**2
+    half_width = margin(influence[:, 1] - influence[:, 0], sample.clusters, unseen)
     return Estimate(
         value,
         population,

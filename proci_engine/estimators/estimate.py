@@ -16,6 +16,18 @@ class Population:
     rows: torch.Tensor = field(repr=False)  # a mask over the sample
     description: str
     warnings: tuple[str, ...] = ()
+    stands_for: torch.Tensor | None = field(default=None, repr=False)  # rows, itself included; 0 if others stand in
+    unresolved_bias: float = 0.0  # roughly what gaps in the covariates could still cause
+
+    @property
+    def weights(self) -> torch.Tensor:
+        """For every row of the sample, since an effect on the treated draws on the comparison rows too."""
+        return torch.ones_like(self.rows, dtype=torch.float64) if self.stands_for is None else self.stands_for
+
+    @property
+    def known(self) -> torch.Tensor:
+        """A mask of the sample's rows whose outcomes may be compared."""
+        return self.weights > 0
 
 
 @dataclass(frozen=True)

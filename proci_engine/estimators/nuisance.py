@@ -1,6 +1,7 @@
 """The three regressions behind the headline: who gets treated, and the outcome in each arm."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
@@ -8,15 +9,19 @@ import torch
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.crossfit import FOLDS, CrossFit, cross_fit, make_folds
-from proci_engine.stats.learners import LEARNERS, Task
+from proci_engine.stats.crossfit import FOLDS, cross_fit, make_folds
+from proci_engine.stats.features import standardise
+from proci_engine.stats.learners import LEARNERS, Learner, Task
 
 SPLITS = 3
+MIDDLING_ROWS = 2_000  # from here two splits are as steady
 # Past this many rows the split no longer shows in the estimate, and the simpler learners, which the
 # richer ones contain, have no variance left to save.
 LARGE_ROWS = 20_000
 LARGE_FOLDS = 3
 LARGE_LEARNERS = {name: LEARNERS[name] for name in ("interactions", "boosting")}
+ARM_LEARNERS = {name: LEARNERS[name] for name in ("linear", "interactions")}
+HEADLINE_LEARNERS = ARM_LEARNERS | LARGE_LEARNERS
 LEAST_RISK = 1e-4
 
 
@@ -42,29 +47,50 @@ def fit_nuisance(
     known: torch.Tensor | None = None,
 ) -> Nuisance:
     """Learn from the `known` rows, by default all. With `like`, try only the learners that earned a weight there."""
-    strata = 2 * sample.t + sample.y if sample.binary else sample.t
-    count, folds, learners = (splits, FOLDS, LEARNERS) if len(sample) < LARGE_ROWS else (1, LARGE_FOLDS, LARGE_LEARNERS)
-    dealt = [make_folds(strata, sample.clusters, Random(seed, "folds", split), folds) for split in range(count)]
-    known = torch.ones_like(sample.t, dtype=torch.bool) if known is None else known
-    tasks = {
-        "who gets treated": Task(sample.x, sample.t, True, known),
-        "the outcome without treatment": Task(sample.x, sample.y, sample.binary, known & (sample.t == 0)),
-        "the outcome with treatment": Task(sample.x, sample.y, sample.binary, known & (sample.t == 1)),
-    }
-    fits: dict[str, CrossFit] = {}
-    for name, task in tasks.items():
+    large, known = len(sample) >= LARGE_ROWS, torch.ones_like(sample.t, dtype=torch.bool) if known is None else known
+    strata = (2 * sample.t + sample.y if sample.binary else sample.t) + 4 * known
+    dealt = [
+        make_folds(strata, sample.clusters, Random(seed, "folds", split), LARGE_FOLDS if large else FOLDS)
+        for split in range(1 if large else splits if len(sample) < MIDDLING_ROWS else min(splits, 2))
+    ]
+    weights: dict[str, dict[str, float]] = {}
+
+    def fit(name: str, task: Task, offered: Mapping[str, Learner], copies: int = 1) -> torch.Tensor:
         if splits == SPLITS:  # a single split is a step of some larger work, which says so itself
-            progress.report(f"Modelling {name}", len(fits) / len(tasks))
-        earned = {learner: LEARNERS[learner] for learner in (like.learners[name] if like else learners)}
-        fits[name] = cross_fit(task, dealt, progress, earned)
-    propensity, *by_arm = (fit.predictions for fit in fits.values())
+            progress.report(f"Modelling {name}", len(weights) / 4)
+        earned = like.learners.get(name, offered) if like else offered
+        tried = {learner: offered[learner] for learner in earned if learner in offered} or offered
+        found = cross_fit(task, [folds.repeat(copies) for folds in dealt], progress, tried)
+        weights[name] = found.weights
+        return found.predictions
+
+    propensity = fit(
+        "who gets treated", Task(sample.x, sample.t, True, known), LARGE_LEARNERS if large else HEADLINE_LEARNERS
+    )
+    # Most curves are the same in both arms, and a small arm cannot find them alone.
+    shared = None if large else fit("the outcome", both_arms(sample, known), HEADLINE_LEARNERS, copies=2).view(2, -1)
+    by_arm = [
+        fit(
+            f"the outcome {word} treatment",
+            Task(sample.x, sample.y, sample.binary, known & (sample.t == arm)),
+            LARGE_LEARNERS if shared is None else ARM_LEARNERS | {"both arms": _already_fitted(shared[arm])},
+        )
+        for arm, word in enumerate(("without", "with"))
+    ]
     y = sample.y[known]
     bounds = (LEAST_RISK, 1 - LEAST_RISK) if sample.binary else (float(y.min()), float(y.max()))
-    return Nuisance(
-        propensity.clamp(LEAST_RISK, 1 - LEAST_RISK),
-        torch.stack(by_arm, 1).clamp(*bounds),
-        {name: fit.weights for name, fit in fits.items()},
-    )
+    return Nuisance(propensity.clamp(LEAST_RISK, 1 - LEAST_RISK), torch.stack(by_arm, 1).clamp(*bounds), weights)
+
+
+def both_arms(sample: Sample, known: torch.Tensor) -> Task:
+    """Every row without treatment, then every row with it. Only what really happened is learnt from."""
+    arm = torch.cat([torch.zeros_like(sample.t), torch.ones_like(sample.t)])
+    x = torch.cat([standardise(arm[:, None]), sample.x.repeat(2, 1)], 1)
+    return Task(x, sample.y.repeat(2), sample.binary, known.repeat(2) & (sample.t.repeat(2) == arm))
+
+
+def _already_fitted(predictions: torch.Tensor) -> Learner:
+    return lambda task, folds: predictions
 
 
 def weight_floor(t: torch.Tensor, arm: int) -> float:

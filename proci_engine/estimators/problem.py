@@ -26,12 +26,13 @@ class Problem:
     imputed: torch.Tensor | None = None  # imputations by rows by further features
 
     @classmethod
-    def of(cls, sample: Sample, seed: int, grid: Grid = GRIDS["quick"]) -> "Problem":
-        strata = 2 * sample.t + sample.y if sample.binary else sample.t
+    def of(cls, sample: Sample, seed: int, grid: Grid = GRIDS["quick"], known: torch.Tensor | None = None) -> "Problem":
+        known = torch.ones_like(sample.t, dtype=torch.bool) if known is None else known
+        strata = (2 * sample.t + sample.y if sample.binary else sample.t) + 4 * known
         tenths = make_folds(strata, sample.clusters, Random(seed, "validation"), 10)
         # Rows are dealt in turn, so these tenths reach even an arm of five clusters, and never take all of it.
         validation = (tenths * VALIDATION_TENTHS) % 10 < VALIDATION_TENTHS
-        return cls(sample, torch.ones_like(validation), validation, seed, grid)
+        return cls(sample, known, validation & known, seed, grid)
 
     @property
     def imputations(self) -> int:
@@ -65,7 +66,7 @@ class Fit:
 
     def estimate(self, t: torch.Tensor, population: Population) -> Estimate:
         values = self.effects if self.averaged is None else self.averaged
-        left_out = int(values[population.rows].isnan().sum())
+        left_out = int(values[population.rows & population.known].isnan().sum())
         return Estimate(
             float(values[population.rows].nanmean()),
             population,

@@ -3,12 +3,12 @@
 import torch
 
 from proci_engine.data.sample import Sample
+from proci_engine.estimators.nuisance import both_arms
 from proci_engine.estimators.problem import Fit, Problem, pooled
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import cross_fit, make_folds
-from proci_engine.stats.features import standardise
-from proci_engine.stats.learners import SMOOTH_LEARNERS, Task
+from proci_engine.stats.learners import SMOOTH_LEARNERS
 
 
 def s_learner(problem: Problem, progress: Progress) -> Fit:
@@ -16,11 +16,7 @@ def s_learner(problem: Problem, progress: Progress) -> Fit:
 
 
 def _fit(problem: Problem, sample: Sample, progress: Progress) -> Fit:
-    rows, x = len(sample), sample.x
-    # Each row appears twice, under its own treatment and under the other. Only the first is learnt from.
-    treatment = standardise(torch.cat([sample.t, 1 - sample.t])[:, None])
-    factual = torch.cat([problem.known, torch.zeros_like(problem.known)])
-    task = Task(torch.cat([treatment, x.repeat(2, 1)], 1), sample.y.repeat(2), sample.binary, factual)
     folds = make_folds(sample.t, sample.clusters, Random(problem.seed, "s-learner")).repeat(2)
-    own, other = cross_fit(task, [folds], progress, SMOOTH_LEARNERS).predictions.split(rows)
-    return Fit((own - other) * (2 * sample.t - 1), problem.error(own))
+    task = both_arms(sample, problem.known)
+    untreated, treated = cross_fit(task, [folds], progress, SMOOTH_LEARNERS).predictions.view(2, -1)
+    return Fit(treated - untreated, problem.error(torch.where(sample.t == 1, treated, untreated)))

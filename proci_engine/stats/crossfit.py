@@ -14,6 +14,7 @@ from proci_engine.stats.learners import LEARNERS, Learner, Task
 
 FOLDS = 5
 LEAST_WEIGHT = 0.15
+FITTED_ONCE = ("boosting",)  # it costs more than the others together, and is steady enough
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,11 @@ def cross_fit(
 
     first = {name: predict(name, splits[0]) for name in learners}
     weights = _stacking_weights(task, first)
-    blends = [weight * first[name] for name, weight in weights.items()]
-    blends += [weight * predict(name, folds) for folds in splits[1:] for name, weight in weights.items()]
-    return CrossFit(torch.stack(blends).sum(0) / len(splits), weights)
+    blend = torch.zeros_like(task.y)
+    for name, weight in weights.items():
+        later = [] if name in FITTED_ONCE else [predict(name, folds) for folds in splits[1:]]
+        blend += weight * torch.stack([first[name], *later]).mean(0)
+    return CrossFit(blend, weights)
 
 
 def _stacking_weights(task: Task, predictions: dict[str, torch.Tensor]) -> dict[str, float]:

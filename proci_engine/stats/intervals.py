@@ -11,10 +11,16 @@ UPPER = (1 + LEVEL) / 2
 UNSEEN_OUTCOMES = 2
 
 
+def by_cluster(values: torch.Tensor, clusters: torch.Tensor | None) -> torch.Tensor:
+    """The sums of the independent units."""
+    if clusters is None:
+        return values
+    return values.new_zeros(int(clusters.max()) + 1, *values.shape[1:]).index_add(0, clusters, values)
+
+
 def margin(influence: torch.Tensor, clusters: torch.Tensor | None, extra_variance: float) -> float:
     """Half the interval's width, for an estimate whose error is the sum of `influence`."""
-    if clusters is not None:
-        influence = influence.new_zeros(int(clusters.max()) + 1).index_add(0, clusters, influence)
+    influence = by_cluster(influence, clusters)
     units = max(int((influence != 0).sum()), 2)
     return float(stdtrit(units - 1, UPPER) * (influence.square().sum() * units / (units - 1) + extra_variance).sqrt())
 

@@ -3,15 +3,18 @@
 import math
 
 import torch
-from scipy.special import gammaincc
+from scipy.special import expm1, gammaincc, log1p
 
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.features import fourier, most_related, products, splines, standardise
+from proci_engine.stats.intervals import by_cluster
 from proci_engine.stats.ridge import fit_index, with_intercept
 
 OUTCOME_FEATURES = 24
 TREATMENT_FEATURES = 6
 MAX_BASIS = 600
+FLIPPING_COLUMNS = 8
+FLIPPING_SHARE = 0.25  # of the false alarms allowed
 
 
 class FastTest:
@@ -20,25 +23,40 @@ class FastTest:
     The regression is unpenalised on purpose: shrinkage leaves part of z in both residuals, which reads as dependence.
     """
 
-    def __init__(self, t: torch.Tensor, z: torch.Tensor, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, t: torch.Tensor, z: torch.Tensor, seed: int, clusters: torch.Tensor | None = None) -> None:
+        self._seed, self._clusters = seed, clusters
         two_valued = t.shape[1] == 1 and len(t.unique()) <= 2
-        t = standardise(t)
-        self._basis = _orthonormal(_basis(standardise(z), t, two_valued, Random(seed, "kcit basis")))
+        t, z = standardise(t), standardise(z)
+        self._basis = _orthonormal(_basis(z, t, two_valued, Random(seed, "kcit basis")))
         self._freedom = (1 - self._basis.square().sum(1)).clamp(min=0.05)
         self._t = self._residual(t if two_valued else _kernel_features(t, TREATMENT_FEATURES, Random(seed, "kcit t")))
+        self._flipping = standardise(most_related(z, t, FLIPPING_COLUMNS).tanh())
 
     def _residual(self, values: torch.Tensor) -> torch.Tensor:
         return values - self._basis @ (self._basis.T @ values)
 
     def run(self, y: torch.Tensor) -> tuple[float, float]:
-        """The statistic and p-value."""
+        """The statistic and p-value. A second part looks for a dependence whose sign flips with z and averages out."""
         residual = self._residual(_kernel_features(standardise(y), OUTCOME_FEATURES, Random(self._seed, "kcit y")))
-        terms = (residual[:, :, None] * self._t[:, None, :]).flatten(1)
-        statistic = float(terms.sum(0).square().sum()) / len(y)
+        statistic, steady = self._test(_pairs(residual, self._t))
+        _, flipping = self._test(_pairs(_pairs(residual[:, -y.shape[1] :], self._t[:, -1:]), self._flipping))
+        # Sidak's rule, since the parts are all but independent.
+        least = min(
+            -expm1(log1p(-p) / share) for p, share in ((steady, 1 - FLIPPING_SHARE), (flipping, FLIPPING_SHARE))
+        )
+        return statistic, float(least)
+
+    def _test(self, terms: torch.Tensor) -> tuple[float, float]:
+        """Of the hypothesis that every column has mean zero."""
+        statistic = float(terms.sum(0).square().sum()) / len(terms)
         # Fitting shrinks both residuals of a row by its leverage, but the sum of their products only once.
-        weights = torch.linalg.eigvalsh(terms.T @ (terms / self._freedom[:, None]) / len(y)).clamp(min=0)
+        units = by_cluster(terms / self._freedom.sqrt()[:, None], self._clusters)
+        weights = torch.linalg.eigvalsh(units.T @ units / len(terms)).clamp(min=0)
         return statistic, _weighted_chi_square_tail(statistic, weights)
+
+
+def _pairs(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
+    return (left[:, :, None] * right[:, None, :]).flatten(1)
 
 
 def _kernel_features(x: torch.Tensor, count: int, random: Random) -> torch.Tensor:

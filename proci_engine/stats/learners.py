@@ -1,8 +1,9 @@
 """The candidate learners. Each predicts every row from models that never saw that row's fold."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 import torch
@@ -16,8 +17,8 @@ PENALTIES = (3000.0, 300.0, 30.0, 3.0)
 LOOSE_PENALTY = 10.0
 PRICES = (0.0, 0.5, 1.3, 4.0)  # in noise variances, for the intercept, a slope, a curve and a product
 MAX_CURVED = 50
-PRODUCTS = 20
-MIN_BOOSTING_ROWS = 200
+FEWEST_NOMINEES, MOST_NOMINEES = 8, 50  # curves, and as many products; more rows can afford more
+MIN_BOOSTING_ROWS = 500
 LARGE_TASK_ROWS = 10_000
 
 
@@ -30,8 +31,19 @@ class Task:
     binary: bool
     usable: torch.Tensor
 
+    @cached_property
+    def relevant(self) -> torch.Tensor:
+        """The columns that may be curved or multiplied."""
+        centred = (self.y - self.y[self.usable].mean()) * self.usable
+        return most_related(self.x, centred[:, None], MAX_CURVED)
+
+    @cached_property
+    def curves(self) -> list[torch.Tensor]:
+        return spline_blocks(self.relevant, 7 if self.usable.sum() < 1000 else 9)
+
 
 Learner = Callable[[Task, torch.Tensor], torch.Tensor]
+Nominee = tuple[torch.Tensor, torch.Tensor]  # some columns, and a mask of the folds that may use them
 
 
 def loss(task: Task, predictions: torch.Tensor) -> torch.Tensor:
@@ -66,40 +78,53 @@ def _linear(task: Task, folds: torch.Tensor) -> torch.Tensor:
     return min(candidates, key=lambda predictions: float(loss(task, predictions).mean()))
 
 
-def _curved(task: Task, folds: torch.Tensor, pairs: int) -> torch.Tensor:
-    """Splines, and the `pairs` most promising products of two columns, each kept only as far as it earns its place."""
+def _curved(task: Task, folds: torch.Tensor, pairs: bool) -> torch.Tensor:
+    """The most promising splines and products of two columns, each kept only as far as it earns its place."""
     train, y = _training_rows(task, folds), task.y[task.usable]
-    centred = y - y.mean()
-    relevant = most_related(task.x, torch.zeros_like(task.y).masked_scatter(task.usable, centred)[:, None], MAX_CURVED)
-    curves = spline_blocks(relevant, 7 if len(y) < 1000 else 9)
-    crossed, nominated = _promising_products(relevant.clamp(-4, 4), task.usable, centred[:, None] * train, pairs)
-    blocks = [*with_intercept(task.x).split(1, 1), *curves, *crossed.T[..., None]]
+    count = min(max(math.isqrt(len(y)) // 4, FEWEST_NOMINEES), MOST_NOMINEES)
+    straight = with_intercept(task.x)
+    x = straight[task.usable]
+    slopes = ridge(x, y, train, _even_penalty(straight, train, task, LOOSE_PENALTY), task.binary).coefficients
+    fitted = x @ slopes
+    missed = (y[:, None] - (fitted.sigmoid() if task.binary else fitted)) * train
+    curves = _promising_curves(task, missed, count)
+    crossed = _promising_products(task, missed, count) if pairs else []
+
+    blocks = [*straight.split(1, 1), *(block for block, _ in curves + crossed)]
     design = torch.cat(blocks, 1)
     groups = torch.cat([folds.new_full((block.shape[1],), group) for group, block in enumerate(blocks)])
-
-    penalty = _even_penalty(design, train, task, LOOSE_PENALTY)
-    penalty[len(penalty) - len(nominated) :][~nominated] = SWITCHED_OFF
+    nominated = torch.stack([*[train.any(0)] * straight.shape[1], *(by for _, by in curves + crossed)])[groups]
+    penalty = _even_penalty(design, train, task, LOOSE_PENALTY).masked_fill(~nominated, SWITCHED_OFF)
     x = design[task.usable]
-    loose = ridge(x, y, train, penalty, task.binary)
-    noise = 1.0 if task.binary else min(loss(task, _held_out(task, design, loose, folds)).mean(), centred.var())
-    counts = folds.new_tensor([1, task.x.shape[1], sum(block.shape[1] for block in curves), len(nominated)])
+    guess = torch.nn.functional.pad(slopes, (0, 0, 0, len(penalty) - len(slopes)))
+    loose = ridge(x, y, train, penalty, task.binary, first=guess)
+    noise = 1.0 if task.binary else min(loss(task, _held_out(task, design, loose, folds)).mean(), y.var())
+    counts = folds.new_tensor([1, task.x.shape[1], sum(block.shape[1] for block, _ in curves), len(crossed)])
     price = noise * design.new_tensor(PRICES).repeat_interleave(counts)
     fit = ridge(x, y, train, relevance_penalty(loose, penalty, groups, price), task.binary, loose)
     return _held_out(task, design, fit, folds)
 
 
-def _promising_products(
-    x: torch.Tensor, usable: torch.Tensor, targets: torch.Tensor, count: int
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Each fold nominates from its own training rows. Returns all nominees, and a mask of them by folds."""
-    left, right = torch.triu_indices(x.shape[1], x.shape[1] if count else 0, 1, device=x.device)
-    seen = x[usable] - x[usable].mean(0)
-    scores = torch.stack([(seen.T @ (seen * target[:, None]))[left, right].abs() for target in targets.T], 1)
-    nominated = torch.zeros_like(scores, dtype=torch.bool).scatter(
-        0, scores.topk(min(count, len(left)), 0).indices, True
-    )
-    wanted = nominated.any(1)
-    return standardise(x[:, left[wanted]] * x[:, right[wanted]]), nominated[wanted]
+def _nominate(scores: torch.Tensor, count: int) -> list[tuple[int, torch.Tensor]]:
+    """Each fold nominates from its own training rows. Returns each nominee's position, and which folds chose it."""
+    best = scores.topk(min(count, len(scores)), 0).indices
+    nominated = torch.zeros_like(scores, dtype=torch.bool).scatter(0, best, True)
+    return [(position, nominated[position]) for position in best.unique().tolist()]
+
+
+def _promising_curves(task: Task, missed: torch.Tensor, count: int) -> list[Nominee]:
+    scores = [(block[task.usable].T @ missed).square().sum(0) for block in task.curves]
+    return [(task.curves[position], by) for position, by in _nominate(torch.stack(scores), count)] if scores else []
+
+
+def _promising_products(task: Task, missed: torch.Tensor, count: int) -> list[Nominee]:
+    x = task.relevant.clamp(-4, 4)
+    left, right = torch.triu_indices(x.shape[1], x.shape[1], 1, device=x.device)
+    seen = x[task.usable] - x[task.usable].mean(0)
+    scores = torch.stack([(seen.T @ (seen * each[:, None]))[left, right].abs() for each in missed.T], 1)
+    return [
+        (standardise(x[:, left[pair], None] * x[:, right[pair], None]), by) for pair, by in _nominate(scores, count)
+    ]
 
 
 @cache
@@ -119,8 +144,8 @@ def _boosted(task: Task, folds: torch.Tensor) -> torch.Tensor:
             predictions[held] = y[train].mean()
             continue
         model = (HistGradientBoostingClassifier if task.binary else HistGradientBoostingRegressor)(
-            max_iter=200 if large else 40,
-            learning_rate=0.15,
+            max_iter=200 if large else 30,
+            learning_rate=0.15 if large else 0.2,
             max_leaf_nodes=16 if large else 6,
             max_bins=255 if large else 63,
             l2_regularization=1.0,
@@ -137,7 +162,7 @@ def _boosted(task: Task, folds: torch.Tensor) -> torch.Tensor:
 
 SMOOTH_LEARNERS: dict[str, Learner] = {
     "linear": _linear,
-    "splines": partial(_curved, pairs=0),
-    "interactions": partial(_curved, pairs=PRODUCTS),
+    "splines": partial(_curved, pairs=False),
+    "interactions": partial(_curved, pairs=True),
 }
 LEARNERS: dict[str, Learner] = {**SMOOTH_LEARNERS, "boosting": _boosted}

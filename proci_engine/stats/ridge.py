@@ -8,12 +8,15 @@ NEWTON_STEPS = 30
 TOLERANCE = 1e-4
 RELEVANCE_STEPS = 6
 SWITCHED_OFF = 1e9
+HOPELESS = 10  # times the curvature: a feature penalised so hard keeps under a tenth of its slope
+STALE_DRIFT = 0.5  # in log odds
 
 
 @dataclass(frozen=True)
 class RidgeFit:
     coefficients: torch.Tensor  # features by folds, the intercept first
     grams: torch.Tensor  # folds by features by features: the loss's curvature, without the penalty
+    curved_at: torch.Tensor | None = None  # each row's log odds when a logistic fit's curvature was taken
 
 
 def ridge(
@@ -23,18 +26,20 @@ def ridge(
     penalty: torch.Tensor,
     binary: bool,
     start: RidgeFit | None = None,
+    first: torch.Tensor | None = None,
 ) -> RidgeFit:
     """`x` starts with a column of ones; `train` is a mask of rows by folds; `penalty` is features by folds.
 
-    `start` is a fit of the same data under another penalty, which saves most of the work.
+    `start` is a fit of the same data under another penalty, which saves most of the work. Without one, `first`
+    may be a guess at the coefficients.
     """
     weights = train.to(x.dtype)
     if not binary:
         grams = start.grams if start else _grams(x, torch.ones_like(y), train)
-        return RidgeFit(torch.linalg.solve(grams + penalty.T.diag_embed(), (weights * y[:, None]).T @ x).T, grams)
+        return RidgeFit(_times(_inverse(grams, penalty.T), x.T @ (weights * y[:, None])), grams)
     coefficients = x.new_zeros(x.shape[1], train.shape[1])
     coefficients[0] = ((y @ weights + 0.5) / (weights.sum(0) + 1)).logit()
-    return _newton(x, y, train, penalty, start.coefficients if start else coefficients)
+    return _newton(x, y, train, penalty, start or RidgeFit(coefficients if first is None else first, x[:0]))
 
 
 def relevance_penalty(fit: RidgeFit, penalty: torch.Tensor, groups: torch.Tensor, price: torch.Tensor) -> torch.Tensor:
@@ -44,49 +49,73 @@ def relevance_penalty(fit: RidgeFit, penalty: torch.Tensor, groups: torch.Tensor
     survives if it lowers the sum of squares, or the deviance, by more than its `price`. Penalties only rise.
     """
     least = penalty = penalty.T
+    hopeless = HOPELESS * fit.grams.diagonal(dim1=1, dim2=2).amax(1, keepdim=True)
     moments = (fit.grams + penalty.diag_embed()) @ fit.coefficients.T[..., None]
     together = (groups[:, None] == groups).to(penalty.dtype)
     for _ in range(RELEVANCE_STEPS):
-        inverse = torch.linalg.inv(fit.grams + penalty.diag_embed())
+        inverse = _inverse(fit.grams, penalty)
         freedom = (1 - penalty * inverse.diagonal(dim1=1, dim2=2)).clamp(min=1e-12) @ together
         size = (inverse @ moments)[..., 0].square() @ together
-        penalty = torch.maximum((price * freedom / size.clamp(min=1e-300)).clamp(max=SWITCHED_OFF), least)
+        penalty = torch.maximum(price * freedom / size.clamp(min=1e-300), least)
+        penalty = penalty.masked_fill(penalty > hopeless.clamp(min=HOPELESS), SWITCHED_OFF)
     return penalty.T
 
 
+def _inverse(grams: torch.Tensor, penalty: torch.Tensor) -> torch.Tensor:
+    """Of each fold's penalised curvature. Features that a fold has switched off cost nothing, and get zeros."""
+    live = penalty < SWITCHED_OFF
+    kept = penalty.argsort(dim=1, stable=True)[:, : int(live.sum(1).max())]
+    block = (torch.arange(len(kept), device=kept.device)[:, None, None], kept[:, :, None], kept[:, None, :])
+    inverse = torch.zeros_like(grams).index_put_(
+        block, torch.linalg.inv(grams[block] + penalty.gather(1, kept).diag_embed())
+    )
+    return inverse.mul_(live[:, :, None] & live[:, None, :])
+
+
+def _times(matrices: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
+    return (matrices @ columns.T[..., None])[..., 0].T
+
+
 def _grams(x: torch.Tensor, weights: torch.Tensor, train: torch.Tensor) -> torch.Tensor:
-    """Each fold's X'WX, as the whole less its held-out part: two passes over the rows instead of one a fold."""
-    scaled = x * weights.sqrt()[:, None]
-    whole = scaled.T @ scaled
-    return torch.stack([whole - (held := scaled[~rows]).T @ held for rows in train.T])
+    """Each fold's X'WX, as the whole less its held-out part: one pass over the rows instead of one a fold."""
+    parts = []
+    for rows in (*~train.T, train.all(1)):
+        held = x[rows].mul_(weights[rows, None].sqrt())
+        parts.append(held.T @ held)
+    return sum(parts) - torch.stack(parts[:-1])
 
 
-def _newton(
-    x: torch.Tensor, y: torch.Tensor, train: torch.Tensor, penalty: torch.Tensor, coefficients: torch.Tensor
-) -> RidgeFit:
-    """The folds share their curvature weights. Each still follows its own gradient, to its own optimum."""
+def _newton(x: torch.Tensor, y: torch.Tensor, train: torch.Tensor, penalty: torch.Tensor, start: RidgeFit) -> RidgeFit:
+    """The folds share their curvature weights, renewed only when stale. Each follows its own gradient to its optimum."""
 
-    def loss(candidate: torch.Tensor) -> torch.Tensor:
+    def loss(candidate: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         logits = x @ candidate
         misfit = (torch.nn.functional.softplus(logits) - y[:, None] * logits) * train
-        return misfit.sum(0) + (penalty * candidate**2).sum(0) / 2
+        return misfit.sum(0) + (penalty * candidate**2).sum(0) / 2, logits
 
-    current = loss(coefficients)
+    coefficients, grams, curved_at, inverse = (
+        start.coefficients * (penalty < SWITCHED_OFF),
+        start.grams,
+        start.curved_at,
+        None,
+    )
+    current, logits = loss(coefficients)
     for _ in range(NEWTON_STEPS):
-        risk = (x @ coefficients).sigmoid()
-        gradient = x.T @ ((risk - y[:, None]) * train) + penalty * coefficients
-        grams = _grams(x, (risk * (1 - risk)).mean(1), train)
-        step = torch.linalg.solve(grams + penalty.T.diag_embed(), gradient.T).T
+        risk = logits.sigmoid()
+        if curved_at is None or (logits.mean(1) - curved_at).square().mean() > STALE_DRIFT**2:
+            grams, curved_at, inverse = _grams(x, (risk * (1 - risk)).mean(1), train), logits.mean(1), None
+        inverse = _inverse(grams, penalty.T) if inverse is None else inverse
+        step = _times(inverse, x.T @ ((risk - y[:, None]) * train) + penalty * coefficients)
         for _ in range(20):
-            reached = loss(coefficients - step)
+            reached, logits = loss(coefficients - step)
             overshot = reached > current + 1e-9
             if not overshot.any():
                 break
-            step = torch.where(overshot, step / 2, step)
+            step, curved_at = torch.where(overshot, step / 2, step), None
         coefficients, gain, current = coefficients - step, (current - reached).max(), reached
         if gain < TOLERANCE * len(y) ** 0.5:
             break
-    return RidgeFit(coefficients, grams)
+    return RidgeFit(coefficients, grams, curved_at)
 
 
 def with_intercept(x: torch.Tensor) -> torch.Tensor:

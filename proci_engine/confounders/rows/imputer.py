@@ -12,7 +12,7 @@ import torch
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.families.discrete import pick
-from proci_engine.confounders.imputer import IMPUTATIONS, Verdict, imputed_features, tested_rows
+from proci_engine.confounders.imputer import IMPUTATIONS, Verdict, imputed_features, independence_test, tested_rows
 from proci_engine.confounders.rows.check import ImputerCheck, check_imputer
 from proci_engine.confounders.rows.implied import Implied, measure
 from proci_engine.confounders.rows.questions import fields_of, questions, scale_of
@@ -25,7 +25,6 @@ from proci_engine.llm.interface import LanguageModel
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.device import to_tensor
 from proci_engine.runtime.progress import Progress, holding
-from proci_engine.stats.kcit_fast import FastTest
 
 Value = TypeVar("Value")
 LEAST_FIDELITY = 0.5
@@ -145,7 +144,7 @@ class RowImputer:
         def compute() -> Verdict:
             sample, rows = self.baseline.sample, tested_rows(self.baseline)
             given = torch.cat([sample.x, imputed_features(self, topic.confounders)[0]], 1) if accepted else sample.x
-            test = FastTest(sample.t[rows, None], given[rows], self.baseline.seed)
+            test = independence_test(self.baseline, rows, given)
             p_value = median(test.run(pair[rows])[1] for pair in self.outcomes(accepted))
             return Verdict(p_value, doubt=self._doubt(topic, check))
 

@@ -61,5 +61,7 @@ def refit(baseline: Baseline, columns: torch.Tensor, progress: Progress) -> Refi
         progress.report("Refitting the estimate with the imputed columns", number / len(columns))
         wider = replace(sample, x=torch.cat([sample.x, imputed], 1))
         seed = derive_seed(baseline.seed, "refit", number)
-        nuisances.append(fit_nuisance(wider, seed, progress, splits=1, like=baseline.nuisance))
+        nuisances.append(
+            fit_nuisance(wider, seed, progress, splits=1, like=baseline.nuisance, known=baseline.population.known)
+        )
     return Refit(baseline, nuisances)
