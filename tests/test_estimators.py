@@ -37,7 +37,7 @@ def test_an_explicit_estimand_is_kept_with_a_warning():
 def test_the_headline_equals_the_textbook_formula_on_the_same_fits(linear, estimand):
     _, baseline = linear
     sample, nuisance = baseline.sample, baseline.nuisance
-    t, y, e, m0, m1 = map(to_numpy, (sample.t, sample.y, nuisance.propensity, *nuisance.outcomes.T))
+    t, y, e, m0, m1 = map(to_numpy, (sample.t, sample.y, nuisance.balancing, *nuisance.outcomes.T))
     if estimand == "ate":
         scores = m1 - m0 + t * (y - m1) / e - (1 - t) * (y - m0) / (1 - e)
         errors = scores - scores.mean()

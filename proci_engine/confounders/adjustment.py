@@ -7,7 +7,7 @@ import torch
 
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
-from proci_engine.confounders.bias import gaps
+from proci_engine.confounders.bias import Gaps, gaps
 from proci_engine.confounders.draws import corner_quantiles, draw, evenly_spaced, middle_quantiles, spread_quantiles
 from proci_engine.estimators.doubly_robust import as_risks
 from proci_engine.estimators.estimate import Estimate
@@ -21,6 +21,7 @@ class Adjustment:
     estimate: Estimate
     shifts: torch.Tensor  # of the effect, one a draw of the strengths
     kept: float  # the average share of the outcome strengths that the variance cap let through
+    explained: float  # the average variance of the outcome that the confounders account for
 
     @property
     def capped(self) -> bool:
@@ -28,14 +29,20 @@ class Adjustment:
 
 
 def adjust(baseline: Baseline, confounders: Sequence[Confounder]) -> Adjustment:
+    """Remembered by its confounders, so that a click computes only what it changed."""
+    ordered = tuple(sorted(confounders, key=lambda confounder: confounder.name))
+    return baseline.memo.get(("adjustment", ordered), lambda: _adjust(baseline, ordered))
+
+
+def _adjust(baseline: Baseline, confounders: Sequence[Confounder]) -> Adjustment:
     quantiles = [spread_quantiles(confounder, baseline.seed) for confounder in confounders]
-    arm_shifts, kept = _arm_shifts(baseline, confounders, quantiles)
+    arm_shifts, found = _arm_shifts(baseline, confounders, quantiles)
     measured, shifts = baseline.measured, arm_shifts.diff()[:, 0]
     low, high = mixture_interval(measured.value + shifts, measured.interval[1] - measured.value)
     risks = measured.risks and as_risks(shifts.new_tensor(measured.risks) + arm_shifts.mean(0))
     value = measured.value + float(shifts.mean())
     estimate = replace(measured, value=value, low=low, high=high, risks=risks, row_effects=None)
-    return Adjustment(estimate, shifts, float(kept.mean()))
+    return Adjustment(estimate, shifts, float(found.kept.mean()), float(found.explained.mean()))
 
 
 def worst_case(baseline: Baseline, confounders: Sequence[Confounder]) -> tuple[float, float]:
@@ -70,8 +77,8 @@ def row_effects(baseline: Baseline, confounders: Sequence[Confounder]) -> torch.
 
 def _arm_shifts(
     baseline: Baseline, confounders: Sequence[Confounder], quantiles: Sequence[torch.Tensor]
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Draws by arm: how far the mean outcome without, and with, treatment moves. Then the cap's share."""
+) -> tuple[torch.Tensor, Gaps]:
+    """Draws by arm: how far the mean outcome without, and with, treatment moves."""
     sample = baseline.sample
     members = baseline.members.nonzero()[:, 0]
     rows = evenly_spaced(
@@ -80,4 +87,4 @@ def _arm_shifts(
     drawn = [draw(each.belief, table, sample, rows) for each, table in zip(confounders, quantiles, strict=True)]
     found = gaps(drawn, baseline.rows(rows))
     missing_arm = torch.stack([sample.t[rows], 1 - sample.t[rows]], 1)
-    return found.values @ missing_arm / len(rows), found.kept
+    return found.values @ missing_arm / len(rows), found

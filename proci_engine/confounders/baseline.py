@@ -1,6 +1,6 @@
 """What the measured covariates say. It is fitted once per study, and every adjustment starts from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 
@@ -11,6 +11,7 @@ from proci_engine.estimators.estimate import Estimate, Population
 from proci_engine.estimators.gaps import allowing_for, weigh_gaps
 from proci_engine.estimators.nuisance import Nuisance, fit_nuisance
 from proci_engine.estimators.population import choose_population
+from proci_engine.runtime.memo import Memo
 from proci_engine.runtime.progress import Progress
 
 
@@ -20,6 +21,7 @@ class Baseline:
     nuisance: Nuisance
     measured: Estimate
     seed: int
+    memo: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)  # of what follows from it
 
     @property
     def population(self) -> Population:
@@ -29,6 +31,12 @@ class Baseline:
     def members(self) -> torch.Tensor:
         """A mask of the population's rows, less those for which others stand in."""
         return self.population.rows & self.population.known
+
+    @property
+    def relevance(self) -> torch.Tensor:
+        """Weights that make the rows of both arms together resemble the population."""
+        likeness = self.nuisance.propensity if self.population.estimand == "att" else self.population.rows
+        return likeness * self.population.weights
 
     @property
     def residuals(self) -> torch.Tensor:

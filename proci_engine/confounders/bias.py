@@ -29,6 +29,7 @@ class Rows:
 class Gaps:
     values: torch.Tensor  # draws by rows: the missing outcome, less what covariates alone predict
     kept: torch.Tensor  # draws: the share of the outcome strengths that the cap lets through
+    explained: torch.Tensor  # draws: the variance of the outcome that the confounders account for
 
 
 def solve_intercept(chances: torch.Tensor, offsets: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
@@ -75,13 +76,12 @@ def gaps(drawn: Sequence[Drawn], rows: Rows) -> Gaps:
 
     if not rows.binary:
         shifts = [((mine - theirs) * effect).sum(2) for mine, theirs, effect in zip(own, other, effects, strict=True)]
-        return Gaps(torch.stack(shifts).sum(0), kept)
-    risk = rows.missing_outcome
+        return Gaps(torch.stack(shifts).sum(0), kept, explained * kept**2)
+    risk, explained = rows.missing_outcome, torch.zeros_like(kept)
     for mine, theirs, effect in zip(own, other, _flattened(other, effects), strict=True):
-        risk = (
-            (mine * (solve_intercept(theirs, effect, risk)[..., None] + effect).sigmoid()).sum(2).clamp(1e-9, 1 - 1e-9)
-        )
-    return Gaps(risk - rows.missing_outcome, kept)
+        risks = (solve_intercept(theirs, effect, risk)[..., None] + effect).sigmoid()
+        risk, explained = (mine * risks).sum(2).clamp(1e-9, 1 - 1e-9), explained + variance(theirs, risks).mean(1)
+    return Gaps(risk - rows.missing_outcome, kept, explained)
 
 
 def _flattened(chances: Sequence[torch.Tensor], offsets: Sequence[torch.Tensor]) -> list[torch.Tensor]:

@@ -23,6 +23,7 @@ from proci_engine.confounders.prompts import Contrast, Question, Target
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.covariates import Feature
 from proci_engine.data.sample import Sample
+from proci_engine.data.study import without_unit
 from proci_engine.llm.interface import LanguageModel
 from proci_engine.runtime.progress import Progress
 
@@ -36,7 +37,6 @@ SPECIAL_SHARE = 0.6  # and so does any amount other than a normal one
 TYPICAL_COUNTS, TYPICAL_SHARES = (1, 3, 10), (0.2, 0.5, 0.8)
 ATTEMPTS = 2
 _PLAIN_PHRASE = re.compile(r"[^\W\d][\w'\u2019-]*( [\w'\u2019-]+){0,7}")
-_UNITS = re.compile(r"( \([^)]*\)|, in \D+)$")
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,22 @@ class Interview:
         if described is None:
             return None
         distribution, contrasts = described
+        belief, trait = self.belief(name, distribution, contrasts), contrasts[-1].having
+        self._advance(0.75)
+        strength = belief.strengths[-1]
+        explanation = self._explanation(
+            trait, list(zip(self._targets(), (strength.treatment, strength.outcome), strict=True))
+        )
+        return Confounder(name=name, explanation=explanation, meaning=trait, belief=belief, proposed_by="model")
+
+    def belief(self, name: str, distribution: Distribution, contrasts: list[Contrast]) -> Belief:
         treatment, outcome = self._targets()
         self._advance(0.4)
         pulls = self._ranges(name, contrasts, treatment, self.anchors.treatment, distribution.typical_spread())
         self._advance(0.5)
         effects = self._ranges(name, contrasts, outcome, self.anchors.outcome, distribution.typical_spread())
         self._advance(0.6)
-        belief = Belief(
+        return Belief(
             distribution=distribution,
             strengths=[
                 Strength(treatment=pull, outcome=effect, treatment_set_by="model", outcome_set_by="model")
@@ -72,10 +81,6 @@ class Interview:
             distribution_set_by="model",
             links_set_by="model",
         )
-        self._advance(0.75)
-        trait = contrasts[-1].having
-        explanation = self._explanation(trait, [(treatment, pulls[-1]), (outcome, effects[-1])])
-        return Confounder(name=name, explanation=explanation, meaning=trait, belief=belief, proposed_by="model")
 
     def outline(self, name: str) -> Confounder | None:
         """Its distribution and explanation, with no strengths."""
@@ -84,10 +89,7 @@ class Interview:
             return None
         distribution, trait = described[0], described[1][-1].having
         self._advance(0.6)
-        nothing = Strength(treatment=Range.exactly(0), outcome=Range.exactly(0))
-        belief = Belief(
-            distribution=distribution, strengths=[nothing] * distribution.contrasts, distribution_set_by="model"
-        )
+        belief = without_strengths(distribution)
         explanation = self._explanation(trait, [(target, Range.exactly(0)) for target in self._targets()])
         return Confounder(name=name, explanation=explanation, meaning=trait, belief=belief, proposed_by="model")
 
@@ -107,8 +109,11 @@ class Interview:
             return None
         if amount > NORMAL_SHARE and not contrast.lacking.startswith("no "):
             return self._amount(name), [contrast]
+        return self.yes_or_no(contrast), [contrast]
+
+    def yes_or_no(self, contrast: Contrast) -> Bernoulli:
         [rate] = self._ask(prompts.rate(self.context, contrast.having))
-        return Bernoulli(rate=range_of(rate, RATE_EDGES)), [contrast]
+        return Bernoulli(rate=range_of(rate, RATE_EDGES))
 
     def _amount(self, name: str) -> Distribution:
         _, grade, count, skewed, share = self._ask(prompts.amount(self.context, name))[0].mean(0) > SPECIAL_SHARE
@@ -151,7 +156,7 @@ class Interview:
             (prompts.treatment_text(self.sample), self.sample.arms),
             (prompts.outcome_text(self.sample), self.sample.event),
         ):
-            phrase = _UNITS.sub("", text)
+            phrase = without_unit(text)
             if not coded and (phrase.isupper() or not _PLAIN_PHRASE.fullmatch(phrase)):
                 phrase = self.model.generate([prompts.short_phrase(self.context, text)], self.progress)[0] or phrase
             phrases.append(phrase)
@@ -196,8 +201,13 @@ class Interview:
         return f"{first} {second.replace(f'Having {trait}', 'It', 1)}"
 
     def _phrase(self, feature: Feature) -> str:
-        meaning = _UNITS.sub("", self.sample.study.meaning(feature.column))
+        meaning = self.sample.study.bare_meaning(feature.column)
         return meaning if feature.level is None else f"{meaning} being {feature.level}"
+
+
+def without_strengths(distribution: Distribution) -> Belief:
+    nothing = Strength(treatment=Range.exactly(0), outcome=Range.exactly(0))
+    return Belief(distribution=distribution, strengths=[nothing] * distribution.contrasts, distribution_set_by="model")
 
 
 def _bare_trait(text: str) -> str:

@@ -17,21 +17,15 @@ from proci_engine.estimators.estimate import Estimate
 
 
 class ElicitedImputer:
-    """Results are remembered by their confounders, so a click computes only what it changed."""
-
     def __init__(self, baseline: Baseline) -> None:
         self.baseline = baseline
         self.tested_rows = tested_rows(baseline)
         self._counterfactuals = Counterfactuals(baseline, self.tested_rows, IMPUTATIONS)
         self._test = independence_test(baseline, self.tested_rows, baseline.sample.x)
-        self._adjustments: dict[tuple[Confounder, ...], Adjustment] = {}
         self._p_values: dict[float, float] = {}
 
     def adjustment(self, accepted: Sequence[Confounder]) -> Adjustment:
-        key = tuple(sorted(accepted, key=lambda confounder: confounder.name))
-        if key not in self._adjustments:
-            self._adjustments[key] = adjust(self.baseline, key)
-        return self._adjustments[key]
+        return adjust(self.baseline, accepted)
 
     def remaining_bias(self, undecided: Sequence[Confounder]) -> float:
         """The summed size of what each card could do, in outcome units. Opposite signs do not cancel."""

@@ -39,9 +39,16 @@ class History:
 
 
 def sample_names(
-    model: LanguageModel, sample: Sample, history: History, seed: int, temperature: float, progress: Progress
+    model: LanguageModel,
+    sample: Sample,
+    history: History,
+    seed: int,
+    attempt: int,
+    temperature: float,
+    progress: Progress,
 ) -> list[str]:
     """Some samples are steered to a theme, because a small model keeps returning to its favourites."""
+    seed = derive_seed(seed, "names", len(history.considered) + 1, history.dry_spells, attempt)
     context, start = prompts.study_context(sample), THEMED_SAMPLES * len(history.considered)
     themes = [prompts.THEMES[(start + i) % len(prompts.THEMES)] for i in range(THEMED_SAMPLES)]
     requests = [
@@ -68,6 +75,18 @@ def fresh_names(
     fresh = [name for name in offered if nearness.get(name, 1) < 1]
     support = {name: sum(_overlap(name, other) for other in fresh) for name in fresh}
     return sorted(support, key=lambda name: nearness[name] - support[name])
+
+
+def list_names(
+    model: LanguageModel, sample: Sample, count: int, seed: int, temperature: float, progress: Progress
+) -> list[str]:
+    """The names of a shortlist on which nothing is rejected, without the rest of each card."""
+    listed, offered, attempt = list[str](), list[str](), 0
+    for _ in range(count):
+        offered += sample_names(model, sample, History(listed), seed, attempt, temperature, progress)
+        fresh = fresh_names(model, sample, listed, offered, progress)[:1]
+        listed, attempt = listed + fresh, 0 if fresh else attempt + 1
+    return listed
 
 
 def tidy_name(reply: str) -> str | None:

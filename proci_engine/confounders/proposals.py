@@ -8,7 +8,6 @@ from proci_engine.confounders.naming import History, fresh_names, sample_names
 from proci_engine.confounders.rows.topics import RowSettings
 from proci_engine.llm.interface import LanguageModel
 from proci_engine.runtime.progress import Progress
-from proci_engine.runtime.seeds import derive_seed
 
 ATTEMPTS = 3
 NAMES_TRIED = 3
@@ -24,11 +23,10 @@ def propose(
     """
     sample, number = baseline.sample, len(history.considered) + 1
     interview = Interview(model, sample, find_anchors(baseline), progress)
-    offered = list(history.offered)
+    offered, temperature = list(history.offered), rows.temperature if rows else TEMPERATURE
     for attempt in range(ATTEMPTS):
         progress.report(f"Card {number}: looking for something new", 0.05)
-        seed = derive_seed(baseline.seed, "names", number, history.dry_spells, attempt)
-        offered += sample_names(model, sample, history, seed, rows.temperature if rows else TEMPERATURE, progress)
+        offered += sample_names(model, sample, history, baseline.seed, attempt, temperature, progress)
         for name in fresh_names(model, sample, history.considered, offered, progress)[:NAMES_TRIED]:
             progress.report(f"Card {number}: weighing '{name}'", 0.25)
             if confounder := (interview.outline if rows else interview.confounder)(name):

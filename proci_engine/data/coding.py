@@ -15,6 +15,7 @@ from proci_engine.data.columns import (
     without_missing_codes,
 )
 from proci_engine.data.study import Study
+from proci_engine.data.thresholds import Threshold
 from proci_engine.runtime.errors import InputError
 
 MAX_OFFERED_VALUES = 50
@@ -28,7 +29,33 @@ class Coded:
     zero: str | None = None
 
 
+def threshold_in(column: pd.Series, choice: str | None) -> Threshold | None:
+    """Among categories, ">65" is a category's name."""
+    threshold = Threshold.parse(choice)
+    return threshold if threshold and guess_kind(column) == "number" else None
+
+
+def _matching(column: pd.Series, choice: str) -> tuple["pd.Series[bool]", str]:
+    """The rows that a value or a threshold stands for, and the same in words."""
+    if threshold := threshold_in(column, choice):
+        return threshold.passes(column), threshold.words
+    levels = as_levels(column)
+    level = find_level(str(column.name), distinct_levels(levels), choice)
+    return levels == level, level
+
+
+def _code_by_threshold(column: pd.Series, treated: str, control: str) -> Coded:
+    (ones, one), (zeros, zero) = _matching(column, treated), _matching(column, control)
+    if (ones & zeros).any():
+        raise InputError(f"Some rows of '{column.name}' are both {one} and {zero}. Choose arms that do not overlap.")
+    return Coded(ones.astype("float64").where(ones | zeros), True, one, zero)
+
+
 def code_treatment(column: pd.Series, study: Study) -> Coded:
+    above, below = threshold_in(column, study.treated), threshold_in(column, study.control)
+    if threshold := above or below:
+        rest = str(threshold.opposite)
+        return _code_by_threshold(column, study.treated or rest, study.control or rest)
     levels, name = as_levels(column), str(column.name)
     known = distinct_levels(levels)
     if len(known) < 2:
@@ -38,7 +65,12 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
         )
     if len(known) > MAX_OFFERED_VALUES:
         raise InputError(
-            f"The treatment '{name}' has {len(known):,} different values. Choose a column that says treated or not."
+            f"The treatment '{name}' has {len(known):,} different values. "
+            + (
+                "Give a threshold as the treated value, like '>=10'."
+                if guess_kind(column) == "number"
+                else "Group them."
+            )
         )
     yes_no = as_yes_no(levels)
     treated, control = (value and find_level(name, known, value) for value in (study.treated, study.control))
@@ -50,7 +82,8 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
     if not treated or not control or treated == control:
         raise InputError(
             f"The treatment '{name}' has the values {listing(known)}. "
-            "Say which one is the treated value and which other one is the control value."
+            "Say which one is the treated value and which other one is the control value"
+            + (", or give a threshold like '>=2'." if len(known) > 2 and guess_kind(column) == "number" else ".")
         )
     values = levels.map({treated: 1.0, control: 0.0}).astype("float64")
     return (
@@ -60,31 +93,32 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
 
 def code_outcome(column: pd.Series, study: Study) -> Coded:
     name = str(column.name)
-    kind = study.variable(name).kind or guess_kind(column)
-    if kind == "number" and study.event is None:
+    if study.event is not None:
+        happened, event = _matching(column, study.event)
+        return Coded(happened.astype("float64").mask(column.isna()), True, event)
+    if (study.variable(name).kind or guess_kind(column)) == "number":
         numbers = as_numbers(column)
         if numbers.nunique() != 2:
             return Coded(numbers, False)
     levels = as_levels(column)
-    known = distinct_levels(levels)
-    yes_no = as_yes_no(levels)
-    if study.event is None and yes_no is not None:
+    if (yes_no := as_yes_no(levels)) is not None:
         return Coded(yes_no, True)
-    if len(known) != 2:
-        raise InputError(
-            f"The outcome '{name}' has the values {listing(known)}. Choose a column of numbers, or one with two values."
-        )
-    if study.event is None:
-        raise InputError(f"The outcome '{name}' has the values {listing(known)}. Say which one is the event to count.")
-    event = find_level(name, known, study.event)
-    return Coded((levels == event).astype("float64").mask(levels.isna()), True, event)
+    raise InputError(
+        f"The outcome '{name}' has the values {listing(distinct_levels(levels))}. "
+        "Say which one is the event to count, or choose a column of numbers."
+    )
 
 
-def open_choices(column: pd.Series, study: Study, outcome: bool) -> list[str]:
+def is_amount(column: pd.Series, study: Study) -> bool:
+    """Whether a threshold could cut it."""
+    variable = study.variable(str(column.name))
+    return (variable.kind or guess_kind(column)) == "number" and without_missing_codes(column, variable).nunique() > 2
+
+
+def open_choices(column: pd.Series, study: Study) -> list[str]:
     """The values among which the analyst must choose, or none if the column speaks for itself."""
     column = without_missing_codes(column, study.variable(str(column.name)))
     if column.nunique() > MAX_OFFERED_VALUES:
         return []
     levels = as_levels(column)
-    known = distinct_levels(levels)
-    return [] if as_yes_no(levels) is not None or (outcome and len(known) != 2) else known
+    return [] if as_yes_no(levels) is not None else distinct_levels(levels)

@@ -1,7 +1,7 @@
 """A study applied to a table: the rows in use, as tensors."""
 
 import difflib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,13 @@ import torch
 from numpy.typing import NDArray
 
 from proci_engine.data.coding import Coded, code_outcome, code_treatment
-from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, find_level, listing, without_missing_codes
+from proci_engine.data.columns import as_levels, listing, without_missing_codes
 from proci_engine.data.covariates import MAX_FEATURES, Feature, encode_covariate
+from proci_engine.data.filters import describe_filter, passes
 from proci_engine.data.screening import is_identifier, refuse_copies, refuse_giveaway, seems_later
-from proci_engine.data.study import Filter, Study
+from proci_engine.data.study import Study
 from proci_engine.data.table import MAX_CELLS, Table
-from proci_engine.runtime.device import to_tensor
+from proci_engine.runtime.device import to_numpy, to_tensor
 from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.seeds import Random
 
@@ -25,6 +26,7 @@ MIN_CLUSTERS = 10
 
 @dataclass(frozen=True)
 class Sample:
+    table: Table = field(repr=False)
     study: Study
     row_ids: NDArray[np.int64]  # each row's number in the file
     frame: pd.DataFrame = field(repr=False)  # the columns in use, as they were read
@@ -45,10 +47,42 @@ class Sample:
     def everyone(self) -> torch.Tensor:
         return torch.arange(len(self), device=self.t.device)
 
+    @property
+    def covariates(self) -> list[str]:
+        """Those that vary, and so have features."""
+        return list(dict.fromkeys(feature.column for feature in self.features))
+
     def from_each_arm(self, at_most: int, random: Random) -> torch.Tensor:
         """The positions of up to `at_most` comparison rows, then of up to as many treated ones."""
         arms = [(self.t == arm).nonzero()[:, 0] for arm in (0, 1)]
         return torch.cat([members[random.subset(len(members), at_most)] for members in arms])
+
+    def without(self, column: str) -> "Sample":
+        """The same rows, as if this covariate had never been measured."""
+        kept = [position for position, feature in enumerate(self.features) if feature.column != column]
+        covariates = tuple(name for name in self.study.covariates if name != column)
+        study = self.study.model_copy(update={"covariates": covariates})
+        return replace(self, study=study, x=self.x[:, kept], features=tuple(self.features[i] for i in kept))
+
+    def can_compare(self, among: torch.Tensor, fewest: int = MIN_ARM_ROWS) -> bool:
+        """Whether the rows of this mask have enough in each arm, enough events and enough clusters."""
+        arms, y = [among & (self.t == arm) for arm in (0, 1)], self.y[among]
+        if min(int(rows.sum()) for rows in arms) < fewest or (y != y.median()).sum() < MIN_EVENTS:
+            return False
+        return self.clusters is None or min(len(self.clusters[rows].unique()) for rows in arms) >= MIN_CLUSTERS // 2
+
+    def subset(self, rows: torch.Tensor) -> "Sample":
+        """The rows at these positions, encoded as before."""
+        places, clusters = to_numpy(rows), None if self.clusters is None else self.clusters[rows]
+        return replace(
+            self,
+            row_ids=self.row_ids[places],
+            frame=self.frame.iloc[places],
+            x=self.x[rows],
+            t=self.t[rows],
+            y=self.y[rows],
+            clusters=None if clusters is None else clusters.unique(return_inverse=True)[1],
+        )
 
 
 def prepare(table: Table, study: Study) -> Sample:
@@ -64,10 +98,13 @@ def prepare(table: Table, study: Study) -> Sample:
         "for being in neither arm": (~lacking & ~kept).sum(),
     }
     warnings = [*table.notes, *(f"{_rows(count)} left out {why}." for why, count in left_out.items() if count)]
+    if any(rule.column == study.outcome for rule in study.filters):
+        warnings.append("Rows were filtered by their outcome, which biases the effect unless it only removes errors.")
     frame, t, y = frame[kept], treatment.values[kept].to_numpy(), outcome.values[kept].to_numpy()
     _refuse_too_little(study, t, y, outcome)
     features = _encode_covariates(frame, study, t, y, warnings)
     return Sample(
+        table=table,
         study=study,
         row_ids=frame.index.to_numpy(),
         frame=frame,
@@ -93,27 +130,20 @@ def _columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
         if name in roles:
             raise InputError(f"'{name}' has two roles, {roles[name]} and {role}. Give it one.")
         roles[name] = role
-    names = list(dict.fromkeys([*roles, *(rule.column for rule in study.filters)]))
-    for name in names:
+    for name in study.columns:
         if name not in frame:
             close = [column for column in frame.columns if column.casefold() == name.casefold()]
             close = close or difflib.get_close_matches(name, list(frame.columns), 1)
             hint = f"Did you mean '{close[0]}'?" if close else f"Choose from: {listing(list(frame.columns), 20)}."
             raise InputError(f"The table has no column '{name}'. {hint}")
-    frame = pd.DataFrame({name: without_missing_codes(frame[name], study.variable(name)) for name in names})
-    return frame[np.all([_passes(frame[rule.column], rule) for rule in study.filters], 0)] if study.filters else frame
-
-
-def _passes(column: pd.Series, rule: Filter) -> "pd.Series[bool]":
-    passes = column.notna()
-    if rule.values:
-        levels = as_levels(column)
-        passes &= levels.isin([find_level(rule.column, distinct_levels(levels), value) for value in rule.values])
-    if rule.at_least is not None:
-        passes &= as_numbers(column) >= rule.at_least
-    if rule.at_most is not None:
-        passes &= as_numbers(column) <= rule.at_most
-    return passes
+    frame = pd.DataFrame({name: without_missing_codes(frame[name], study.variable(name)) for name in study.columns})
+    if not study.filters:
+        return frame
+    kept = np.all([passes(frame[rule.column], rule) for rule in study.filters], 0)
+    if not kept.any():
+        rules = "; ".join(describe_filter(rule, rule.column) for rule in study.filters)
+        raise InputError(f"No row passes the filters ({rules}). Loosen them.")
+    return frame[kept]
 
 
 def _refuse_too_little(study: Study, t: NDArray[np.float64], y: NDArray[np.float64], outcome: Coded) -> None:

@@ -1,11 +1,16 @@
 """What the analyst says about a table: the question, each column's role and its meaning."""
 
+import re
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 Kind = Literal["number", "category"]
 Estimand = Literal["ate", "att", "overlap"]
+
+
+def without_unit(description: str) -> str:
+    return re.sub(r"( \([^)]*\)|, in \D+)$", "", description)
 
 
 class Record(BaseModel):
@@ -21,12 +26,15 @@ class Variable(Record):
 
 
 class Filter(Record):
-    """Keep the rows whose value is among `values`, if any are given, and within the bounds."""
+    """Keep the rows whose value is among `values`, if any are given, not among `excluding`, and within the bounds."""
 
     column: str
     values: tuple[str, ...] = ()
     at_least: float | None = None
     at_most: float | None = None
+    above: float | None = None
+    below: float | None = None
+    excluding: tuple[str, ...] = ()
 
 
 class Study(Record):
@@ -39,9 +47,9 @@ class Study(Record):
     image: str | None = None
     variables: dict[str, Variable] = {}
     filters: tuple[Filter, ...] = ()
-    treated: str | None = None  # None: understood from 0/1, yes/no or true/false
+    treated: str | None = None  # a value, or a threshold like ">=10". None: understood from 0/1, yes/no or true/false
     control: str | None = None
-    event: str | None = None  # which value of a two-valued outcome is counted
+    event: str | None = None  # the value of the outcome that is counted, or a threshold
     estimand: Estimand | None = None  # None: the ATE, unless overlap cannot support it
 
     def variable(self, column: str) -> Variable:
@@ -50,6 +58,9 @@ class Study(Record):
     def meaning(self, column: str) -> str:
         return " ".join(self.variable(column).description.split()).rstrip(".") or column.replace("_", " ")
 
+    def bare_meaning(self, column: str) -> str:
+        return without_unit(self.meaning(column))
+
     def described(self, descriptions: dict[str, str], overwrite: bool = False) -> Self:
         changed = {
             column: self.variable(column).model_copy(update={"description": description})
@@ -57,6 +68,11 @@ class Study(Record):
             if overwrite or not self.variable(column).description
         }
         return self.model_copy(update={"variables": self.variables | changed})
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that have a role or are filtered on."""
+        return list(dict.fromkeys([*dict(self.roles()), *(rule.column for rule in self.filters)]))
 
     def roles(self) -> list[tuple[str, str]]:
         """(column, role) for every column in use."""

@@ -44,6 +44,10 @@ class InformationMeter:
 
 def information(imputer: Imputer, accepted: Sequence[Confounder]) -> list[Information]:
     """Averaged over imputations, for each confounder, then a random one."""
+    return imputer.baseline.memo.get(("information", tuple(accepted)), lambda: _information(imputer, accepted))
+
+
+def _information(imputer: Imputer, accepted: Sequence[Confounder]) -> list[Information]:
     meter = InformationMeter(imputer.baseline)
     columns: list[tuple[str | None, torch.Tensor]] = [
         *imputer.confounders(accepted, meter.rows).items(),

@@ -1,47 +1,96 @@
-"""The effect within groups of one covariate."""
+"""The effect within groups of one covariate, and whether the groups differ by more than chance."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+import torch
+from scipy.special import chdtrc
 
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.comparison import Comparison
-from proci_engine.confounders.imputer import Imputer
-from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, guess_kind, without_missing_codes
-from proci_engine.data.sample import MIN_ARM_ROWS
-from proci_engine.data.table import Table
-from proci_engine.estimators.doubly_robust import doubly_robust
+from proci_engine.confounders.imputer import LEVEL, Imputer
+from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, guess_kind
+from proci_engine.estimators.doubly_robust import arm_weights, doubly_robust
+from proci_engine.estimators.estimate import Estimate
 from proci_engine.runtime.device import to_numpy, to_tensor
+from proci_engine.stats.intervals import NORMAL_MARGIN
 
 MAX_GROUPS = 6
+TESTED_COVARIATES = 12
 
 
-def subgroups(imputer: Imputer, table: Table, column: str, accepted: Sequence[Confounder]) -> list[Comparison]:
-    """Groups with too few rows in either arm are left out."""
-    baseline, sample = imputer.baseline, imputer.baseline.sample
-    comparisons = []
-    for label, members in _groups(baseline, table, column).items():
-        among = to_tensor(members).bool()
-        counted = among if baseline.population.estimand == "att" else among & baseline.population.rows
-        if min(int((counted & (sample.t == arm)).sum()) for arm in (0, 1)) >= MIN_ARM_ROWS:
-            measured = doubly_robust(sample, baseline.nuisance, baseline.population, among)
-            adjusted = imputer.estimate(accepted, among) if accepted else None
-            comparisons.append(
-                Comparison(f"{label} ({int(measured.population.rows.sum()):,} rows)", measured, adjusted)
+@dataclass(frozen=True)
+class Split:
+    column: str
+    groups: dict[str, Estimate]  # from measured covariates; those with too few rows in either arm are left out
+    p_value: float | None  # of equal effects, multiplied by the number of covariates that could have been tried
+
+    @property
+    def differs(self) -> bool:
+        return self.p_value is not None and self.p_value < LEVEL
+
+
+def split_by(baseline: Baseline, column: str) -> Split:
+    def compute() -> Split:
+        sample, population = baseline.sample, baseline.population
+        used = arm_weights(sample, baseline.nuisance, population).sum(1) > 0
+        groups = {
+            label: doubly_robust(sample, baseline.nuisance, population, among)
+            for label, among in _groups(baseline, column).items()
+            if sample.can_compare(among & used)
+        }
+        p_value = min(1.0, _equal_effects(list(groups.values())) * len(sample.covariates)) if len(groups) > 1 else None
+        return Split(column, groups, p_value)
+
+    return baseline.memo.get(("split", column), compute)
+
+
+def sharpest_split(baseline: Baseline) -> Split:
+    """Of many covariates, only those that go most with the rows' own effects are tested."""
+    sample, weights = baseline.sample, arm_weights(baseline.sample, baseline.nuisance, baseline.population)
+    target = baseline.members / baseline.members.sum()
+    effects = baseline.nuisance.outcomes.diff()[:, 0] - baseline.measured.value
+    scores = target * effects + (weights / weights.sum(0)).diff()[:, 0] * baseline.residuals
+    ranked = dict.fromkeys(sample.features[i].column for i in (scores @ sample.x).abs().argsort(descending=True))
+    splits = [split_by(baseline, column) for column in list(ranked)[:TESTED_COVARIATES]]
+    return min(splits, key=lambda split: 2 if split.p_value is None else split.p_value)
+
+
+def subgroups(imputer: Imputer, split: Split, accepted: Sequence[Confounder]) -> list[Comparison]:
+    def compute() -> list[Comparison]:
+        members = _groups(imputer.baseline, split.column)
+        return [
+            Comparison(
+                f"{label} ({int(measured.population.rows.sum()):,} rows)",
+                measured,
+                imputer.estimate(accepted, members[label]) if accepted else None,
             )
-    return comparisons
+            for label, measured in split.groups.items()
+        ]
+
+    return imputer.baseline.memo.get(("subgroups", split.column, tuple(accepted)), compute)
 
 
-def _groups(baseline: Baseline, table: Table, column: str) -> dict[str, pd.Series]:
-    variable = baseline.sample.study.variable(column)
-    values = without_missing_codes(table.frame.loc[baseline.sample.row_ids, column], variable)
-    if (variable.kind or guess_kind(values)) == "number" and values.nunique() > MAX_GROUPS:
+def _equal_effects(estimates: list[Estimate]) -> float:
+    """Cochran's Q."""
+    values = np.array([each.value for each in estimates])
+    precisions = np.array([NORMAL_MARGIN / max(each.interval[1] - each.value, 1e-100) for each in estimates]) ** 2
+    return float(chdtrc(len(values) - 1, precisions @ (values - np.average(values, weights=precisions)) ** 2))
+
+
+def _groups(baseline: Baseline, column: str) -> dict[str, torch.Tensor]:
+    values = baseline.sample.frame[column]
+    if (
+        baseline.sample.study.variable(column).kind or guess_kind(values)
+    ) == "number" and values.nunique() > MAX_GROUPS:
         numbers = as_numbers(values)
-        middle = float(np.nanmedian(numbers[to_numpy(baseline.population.rows)]))
+        middle = numbers[to_numpy(baseline.population.rows)].median()
         cut = f"{middle:,.0f}" if abs(middle) >= 1000 else f"{middle:.4g}"
-        return {f"Up to {cut}": numbers <= middle, f"Over {cut}": numbers > middle}
-    levels = as_levels(values)
-    commonest = set(levels.value_counts().index[:MAX_GROUPS])
-    return {f"{column} = {level}": levels == level for level in distinct_levels(levels) if level in commonest}
+        groups = {f"{column} up to {cut}": numbers <= middle, f"{column} over {cut}": numbers > middle}
+    else:
+        levels = as_levels(values)
+        commonest = set(levels.value_counts().index[:MAX_GROUPS])
+        groups = {f"{column} = {level}": levels == level for level in distinct_levels(levels) if level in commonest}
+    return {label: to_tensor(members).bool() for label, members in groups.items()}

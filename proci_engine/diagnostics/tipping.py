@@ -25,6 +25,10 @@ class TippingPoint:
 
 def tipping_points(baseline: Baseline, effect: float) -> list[TippingPoint]:
     """For a yes/no trait held by half the rows and unrelated to the covariates. Odds too weak are left out."""
+    return baseline.memo.get(("tipping", effect), lambda: _tipping_points(baseline, effect))
+
+
+def _tipping_points(baseline: Baseline, effect: float) -> list[TippingPoint]:
     strongest = math.copysign(2 * baseline.unexplained_spread, effect)
     most_odds = math.log(ODDS_RATIOS[-1])
     strength = Strength(treatment=Range(low=0, high=most_odds), outcome=Range.between(0, strongest))

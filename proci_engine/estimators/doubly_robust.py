@@ -12,7 +12,7 @@ from proci_engine.stats.intervals import margin, unseen_variance
 
 def arm_weights(sample: Sample, nuisance: Nuisance, population: Population) -> torch.Tensor:
     """Rows by arm: the weights, not yet normalised, that make each arm resemble the population."""
-    chance = torch.stack([1 - nuisance.propensity, nuisance.propensity], 1)
+    chance = torch.stack([1 - nuisance.balancing, nuisance.balancing], 1)
     floored = chance.clamp(min=chance.new_tensor([weight_floor(sample.t, arm) for arm in (0, 1)]))
     if population.estimand == "att":
         weights = torch.stack([chance[:, 1] / floored[:, 0], torch.ones_like(sample.t)], 1)

@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 import torch
 
 from proci_engine.data.columns import listing
-from proci_engine.data.sample import MIN_ARM_ROWS, MIN_CLUSTERS, MIN_EVENTS, Sample
+from proci_engine.data.sample import Sample
 from proci_engine.estimators.estimate import Population
 from proci_engine.estimators.influence import covariate_omissions
 from proci_engine.runtime.device import to_tensor
 from proci_engine.stats.ridge import fit_index
 
 WORTHWHILE = 0.9  # setting rows aside must cut the expected squared error to this share
+BIAS_WEIGHT = 3  # a bias is worse than as much noise, since the interval can allow for it only roughly
 MOST_STOOD_FOR = 20
 
 
@@ -44,11 +45,11 @@ def weigh_gaps(sample: Sample) -> Gaps:
     def option(among: torch.Tensor, columns: tuple[str, ...]) -> tuple[float, Gaps]:
         each = biases(among).values()
         bias = max(abs(sum(each)), math.hypot(*each))
-        return bias**2 + fit.variance_per_row / int(among.sum()), Gaps(among, columns, bias)
+        return BIAS_WEIGHT * bias**2 + fit.variance_per_row / int(among.sum()), Gaps(among, columns, bias)
 
     (least, best), columns = option(known, ()), tuple[str, ...]()
     for name, _ in sorted(biases(known).items(), key=lambda pair: -abs(pair[1])):
-        if _enough(sample, fewer := known & ~lacking[name]):
+        if sample.can_compare(fewer := known & ~lacking[name]):
             known, columns = fewer, (*columns, name)
             error, gaps = option(known, columns)
             if error < WORTHWHILE * least:
@@ -56,13 +57,6 @@ def weigh_gaps(sample: Sample) -> Gaps:
             if fit.variance_per_row / int(known.sum()) > least:
                 break
     return best
-
-
-def _enough(sample: Sample, known: torch.Tensor) -> bool:
-    arms, y = [known & (sample.t == arm) for arm in (0, 1)], sample.y[known]
-    if min(int(rows.sum()) for rows in arms) < MIN_ARM_ROWS or (y != y.median()).sum() < MIN_EVENTS:
-        return False
-    return sample.clusters is None or min(len(sample.clusters[rows].unique()) for rows in arms) >= MIN_CLUSTERS // 2
 
 
 def allowing_for(gaps: Gaps, sample: Sample, population: Population) -> Population:

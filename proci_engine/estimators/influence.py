@@ -5,16 +5,18 @@ import torch
 from proci_engine.data.covariates import MISSING_LEVEL
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.features import spline_blocks
+from proci_engine.stats.features import best_pairs, pairs_of, products, spline_blocks
 from proci_engine.stats.omission import LeastSquares, Omission
+from proci_engine.stats.ridge import with_intercept
 
 MAX_ROWS, MAX_CELLS = 50_000, 10_000_000
-KNOTS = 4
+KNOTS = 5
+MULTIPLIED, CLEAR_SCORE = 200, 3.5
 ROWS_A_CURVED_FEATURE = 20
 
 
 def covariate_omissions(sample: Sample, weights: torch.Tensor) -> tuple[dict[str, Omission], LeastSquares]:
-    """For the values of each covariate, with a curve where the rows allow one. Indicators of gaps always stay in."""
+    """For each covariate, with curves and clear products where the rows allow. Indicators of gaps always stay."""
     rows = Random(0, "omissions").subset(len(sample), min(MAX_ROWS, MAX_CELLS // len(sample.features)))
     x, curved = sample.x[rows], len(rows) > ROWS_A_CURVED_FEATURE * len(sample.features)
     columns, blocks = list(x.T), dict[str, list[int]]()
@@ -24,5 +26,17 @@ def covariate_omissions(sample: Sample, weights: torch.Tensor) -> tuple[dict[str
             added = list(curves[0].T) if curves else []
             blocks.setdefault(feature.column, []).extend([position, *range(len(columns), len(columns) + len(added))])
             columns += added
-    fit = LeastSquares(torch.stack(columns, 1), sample.t[rows], sample.y[rows], weights[rows])
+    t, y = sample.t[rows], sample.y[rows]
+    if curved:
+        owners = [feature.column for feature in sample.features[:MULTIPLIED]]
+        design, targets = with_intercept(torch.stack(columns, 1)), torch.stack([t, y], 1)
+        missed = targets - design @ (torch.linalg.pinv(design.T @ design, 1e-10, hermitian=True) @ (design.T @ targets))
+        pairs = best_pairs(x[:, :MULTIPLIED], missed, len(rows) // 100, CLEAR_SCORE)
+        for product, places in zip(
+            products(x[:, :MULTIPLIED], pairs).T, pairs_of(x[:, :MULTIPLIED])[:, pairs].T, strict=True
+        ):
+            for column in {owners[place] for place in places} & set(blocks):
+                blocks[column].append(len(columns))
+            columns.append(product)
+    fit = LeastSquares(torch.stack(columns, 1), t, y, weights[rows])
     return {column: fit.omitting(block) for column, block in blocks.items()}, fit

@@ -1,4 +1,4 @@
-"""The three regressions behind the headline: who gets treated, and the outcome in each arm."""
+"""The regressions behind the headline: who gets treated, and the outcome in each arm."""
 
 import math
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 
 from proci_engine.data.sample import Sample
+from proci_engine.estimators.balancing import balancing_chances
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import FOLDS, cross_fit, make_folds
@@ -30,6 +31,7 @@ class Nuisance:
     propensity: torch.Tensor
     outcomes: torch.Tensor  # rows by arm: expected outcome without and with treatment
     learners: dict[str, dict[str, float]]
+    balancing: torch.Tensor  # the chances of treatment that are inverted into weights
 
     def factual(self, t: torch.Tensor) -> torch.Tensor:
         return torch.where(t == 1, self.outcomes[:, 1], self.outcomes[:, 0])
@@ -79,7 +81,8 @@ def fit_nuisance(
     ]
     y = sample.y[known]
     bounds = (LEAST_RISK, 1 - LEAST_RISK) if sample.binary else (float(y.min()), float(y.max()))
-    return Nuisance(propensity.clamp(LEAST_RISK, 1 - LEAST_RISK), torch.stack(by_arm, 1).clamp(*bounds), weights)
+    propensity, outcomes = propensity.clamp(LEAST_RISK, 1 - LEAST_RISK), torch.stack(by_arm, 1).clamp(*bounds)
+    return Nuisance(propensity, outcomes, weights, balancing_chances(sample, known, propensity, outcomes.mean(1)))
 
 
 def both_arms(sample: Sample, known: torch.Tensor) -> Task:

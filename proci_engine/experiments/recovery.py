@@ -3,14 +3,13 @@
 import pandas as pd
 
 from proci_engine.confounders import prompts
-from proci_engine.confounders.naming import History, fresh_names, sample_names
+from proci_engine.confounders.naming import list_names
 from proci_engine.data.sample import Sample
 from proci_engine.experiments import datasets
 from proci_engine.experiments.setup import Findings, Setup
 from proci_engine.llm.embeddings import SentenceEncoder
 from proci_engine.llm.interface import Comparison
 from proci_engine.runtime.errors import ModelError
-from proci_engine.runtime.seeds import derive_seed
 
 MATCHES = {"full": 0.8, "strong": 0.5, "weak": 0.3, "none": 0.0}  # the least likeness for each
 
@@ -37,11 +36,7 @@ def recovery(setup: Setup) -> Findings:
 
 
 def _names(setup: Setup, sample: Sample, seed: int) -> list[str]:
-    model, listed, offered = setup.models(setup.model), list[str](), list[str]()
-    for number in range(1, setup.rounds + 1):
-        sampled = derive_seed(seed, "names", number, 0, 0)
-        offered += sample_names(model, sample, History(listed), sampled, setup.rows.temperature, setup.progress)
-        listed += fresh_names(model, sample, listed, offered, setup.progress)[:1]
+    listed = list_names(setup.models(setup.model), sample, setup.rounds, seed, setup.rows.temperature, setup.progress)
     if not listed:
         raise ModelError("The model proposed no usable name. Try another seed or model.")
     return listed

@@ -40,11 +40,35 @@ def spline_blocks(x: torch.Tensor, knots: int) -> list[torch.Tensor]:
     return bases
 
 
-def products(x: torch.Tensor) -> torch.Tensor:
-    """The product of every pair of columns, with outliers pulled in first."""
-    left, right = torch.triu_indices(x.shape[1], x.shape[1], 1, device=x.device)
+def product_scores(x: torch.Tensor, residuals: torch.Tensor) -> torch.Tensor:
+    """Pairs by columns of `residuals`: how many standard errors from zero each product's covariance with them lies."""
+    left, right = pairs_of(x)
     tame = x.clamp(-4, 4)
-    return tame[:, left] * tame[:, right]
+    tame = tame - tame.mean(0)
+    squares, scores = tame.square(), []
+    for residual in residuals.T[..., None]:
+        # The mean square joins each row's own, or a product that few rows have would look certain.
+        noise = squares.T @ (squares * (residual.square() + residual.square().mean()) / 2)
+        scores.append(((tame.T @ (tame * residual)).abs() / noise.clamp(min=1e-300).sqrt())[left, right])
+    return torch.stack(scores, 1)
+
+
+def pairs_of(x: torch.Tensor) -> torch.Tensor:
+    """The left columns of all pairs, then the right ones."""
+    return torch.triu_indices(x.shape[1], x.shape[1], 1, device=x.device)
+
+
+def products(x: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
+    """Of the numbered pairs of columns, with outliers pulled in first."""
+    left, right = pairs_of(x)[:, pairs]
+    return standardise(x[:, left].clamp(-4, 4) * x[:, right].clamp(-4, 4))
+
+
+def best_pairs(x: torch.Tensor, residuals: torch.Tensor, count: int, least_score: float = 0) -> torch.Tensor:
+    """The numbers of up to `count` pairs whose products go most with any column of `residuals`."""
+    scores = product_scores(x, residuals).amax(1)
+    best = scores.topk(min(count, len(scores)))
+    return best.indices[best.values > least_score]
 
 
 def fourier(x: torch.Tensor, count: int, width: float, random: Random) -> torch.Tensor:

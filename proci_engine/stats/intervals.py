@@ -8,6 +8,7 @@ from scipy.special import ndtri, stdtrit
 
 LEVEL = 0.95
 UPPER = (1 + LEVEL) / 2
+NORMAL_MARGIN = float(ndtri(UPPER))  # in standard errors
 UNSEEN_OUTCOMES = 2
 
 
@@ -38,7 +39,7 @@ def unseen_variance(residuals: torch.Tensor, weights: torch.Tensor) -> float:
 
 def rubin_margin(values: Sequence[float], half_widths: Sequence[float]) -> float:
     """Half the interval's width for the mean of estimates from several imputations (Rubin 1987)."""
-    within = fmean((half_width / ndtri(UPPER)) ** 2 for half_width in half_widths)
+    within = fmean((half_width / NORMAL_MARGIN) ** 2 for half_width in half_widths)
     between = (1 + 1 / len(values)) * variance(values)
     freedom = (len(values) - 1) * (1 + within / max(between, 1e-6 * within, 1e-300)) ** 2
     return float(stdtrit(freedom, UPPER) * (within + between) ** 0.5)
@@ -48,7 +49,7 @@ def mixture_interval(centres: torch.Tensor, half_width: float) -> tuple[float, f
     """The interval of an equal mixture of normal errors around `centres`, each with that margin."""
     tails = centres.new_tensor([1 - UPPER, UPPER])
     low, high = (centres.min() - half_width).repeat(2), (centres.max() + half_width).repeat(2)
-    spread = max(half_width, 1e-300) / float(ndtri(UPPER))
+    spread = max(half_width, 1e-300) / NORMAL_MARGIN
     for _ in range(50):
         middle = (low + high) / 2
         too_low = torch.special.ndtr((middle[:, None] - centres) / spread).mean(1) < tails

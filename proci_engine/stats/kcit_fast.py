@@ -6,13 +6,17 @@ import torch
 from scipy.special import expm1, gammaincc, log1p
 
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.features import fourier, most_related, products, splines, standardise
+from proci_engine.stats.features import best_pairs, fourier, most_related, products, spline_blocks, splines, standardise
 from proci_engine.stats.intervals import by_cluster
 from proci_engine.stats.ridge import fit_index, with_intercept
 
 OUTCOME_FEATURES = 24
 TREATMENT_FEATURES = 6
 MAX_BASIS = 600
+LINEAR_WEIGHT = 1.0
+ROWS_A_TERM = 10
+MULTIPLIED_COLUMNS = 80
+OUTCOME_PRODUCTS, CLEAR_SCORE = 20, 2.5
 FLIPPING_COLUMNS = 8
 FLIPPING_SHARE = 0.25  # of the false alarms allowed
 
@@ -27,32 +31,39 @@ class FastTest:
         self._seed, self._clusters = seed, clusters
         two_valued = t.shape[1] == 1 and len(t.unique()) <= 2
         t, z = standardise(t), standardise(z)
-        self._basis = _orthonormal(_basis(z, t, two_valued, Random(seed, "kcit basis")))
-        self._freedom = (1 - self._basis.square().sum(1)).clamp(min=0.05)
-        self._t = self._residual(t if two_valued else _kernel_features(t, TREATMENT_FEATURES, Random(seed, "kcit t")))
+        self._multiplied = most_related(z, t, MULTIPLIED_COLUMNS)
+        self._basis = _basis(z, t, two_valued, Random(seed, "kcit basis"))
+        features = t if two_valued else _kernel_features(t, TREATMENT_FEATURES, Random(seed, "kcit t"))
+        self._t = _residual(features, self._basis)
+        self._leverage = self._basis.square().sum(1)
         self._flipping = standardise(most_related(z, t, FLIPPING_COLUMNS).tanh())
-
-    def _residual(self, values: torch.Tensor) -> torch.Tensor:
-        return values - self._basis @ (self._basis.T @ values)
 
     def run(self, y: torch.Tensor) -> tuple[float, float]:
         """The statistic and p-value. A second part looks for a dependence whose sign flips with z and averages out."""
-        residual = self._residual(_kernel_features(standardise(y), OUTCOME_FEATURES, Random(self._seed, "kcit y")))
-        statistic, steady = self._test(_pairs(residual, self._t))
-        _, flipping = self._test(_pairs(_pairs(residual[:, -y.shape[1] :], self._t[:, -1:]), self._flipping))
+        width = y.shape[1]
+        y = _residual(_kernel_features(standardise(y), OUTCOME_FEATURES, Random(self._seed, "kcit y")), self._basis)
+        # A product too faint in t to be chosen still misleads if it is strong in y.
+        pairs = best_pairs(self._multiplied, y[:, -width:], min(OUTCOME_PRODUCTS, len(y) // 20), CLEAR_SCORE)
+        more = _orthonormal(_residual(products(self._multiplied, pairs), self._basis))
+        y, t = _residual(y, more), _residual(self._t, more)
+        freedom = (1 - self._leverage - more.square().sum(1)).clamp(min=0.05)
+        statistic, steady = self._test(_pairs(y, t), freedom)
+        _, flipping = self._test(_pairs(_pairs(y[:, -width:], t[:, -1:]), self._flipping), freedom)
         # Sidak's rule, since the parts are all but independent.
-        least = min(
-            -expm1(log1p(-p) / share) for p, share in ((steady, 1 - FLIPPING_SHARE), (flipping, FLIPPING_SHARE))
-        )
-        return statistic, float(least)
+        shares = ((steady, 1 - FLIPPING_SHARE), (flipping, FLIPPING_SHARE))
+        return statistic, float(min(-expm1(log1p(-p) / share) for p, share in shares))
 
-    def _test(self, terms: torch.Tensor) -> tuple[float, float]:
+    def _test(self, terms: torch.Tensor, freedom: torch.Tensor) -> tuple[float, float]:
         """Of the hypothesis that every column has mean zero."""
         statistic = float(terms.sum(0).square().sum()) / len(terms)
         # Fitting shrinks both residuals of a row by its leverage, but the sum of their products only once.
-        units = by_cluster(terms / self._freedom.sqrt()[:, None], self._clusters)
+        units = by_cluster(terms / freedom.sqrt()[:, None], self._clusters)
         weights = torch.linalg.eigvalsh(units.T @ units / len(terms)).clamp(min=0)
         return statistic, _weighted_chi_square_tail(statistic, weights)
+
+
+def _residual(values: torch.Tensor, basis: torch.Tensor) -> torch.Tensor:
+    return values - basis @ (basis.T @ values)
 
 
 def _pairs(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
@@ -61,30 +72,36 @@ def _pairs(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
 
 def _kernel_features(x: torch.Tensor, count: int, random: Random) -> torch.Tensor:
     # The width comes from the spread and not the median distance, which is 0 for a rare or mostly-zero outcome.
-    return torch.cat([fourier(x, count, math.sqrt(x.shape[1]), random) / math.sqrt(count / 2), x.clamp(-3, 3) / 2], 1)
+    return torch.cat(
+        [fourier(x, count, math.sqrt(x.shape[1]), random) / math.sqrt(count / 2), x.clamp(-3, 3) * LINEAR_WEIGHT], 1
+    )
 
 
 def _basis(z: torch.Tensor, t: torch.Tensor, two_valued: bool, random: Random) -> torch.Tensor:
     """The basis grows with the rows, since a larger sample detects a smaller misfit. Simple terms come first."""
     rows = len(z)
-    budget = int(min(rows / 5, 6 * math.sqrt(rows), MAX_BASIS))
-    linear = most_related(z, t, rows // 2)
-    blocks = [with_intercept(linear)]
+    budget = int(min(rows / ROWS_A_TERM, 4 * math.sqrt(rows), MAX_BASIS))
+    blocks = [with_intercept(most_related(z, t, rows // 2))]
     if two_valued and t.any():
         index = standardise(z @ fit_index(z, (t[:, 0] > 0).to(z.dtype), binary=True)[:, None])
         blocks.append(splines(index, 6))
-    knots = 4 if rows < 1000 else 6 if rows < 20_000 else 9
-    leading = most_related(z, t, int(math.sqrt(budget)) + 2)
-    extras = [splines(most_related(z, t, budget // 2 // (knots - 2)), knots), products(leading)]
-    room = budget - sum(block.shape[1] for block in extras)
+    knots = 5 if rows < 1000 else 6 if rows < 4000 else 9 if rows < 20_000 else 14
+    missed, multiplied = _residual(t, _orthonormal(torch.cat(blocks, 1))), most_related(z, t, MULTIPLIED_COLUMNS)
+    curves = sorted(spline_blocks(multiplied, knots), key=lambda block: -float((block.T @ missed).square().sum()))
+    extras = [
+        *curves[: max(budget // 2 // (knots - 2), 1)],
+        products(multiplied, best_pairs(multiplied, missed, budget // 4)),
+    ]
+    room, leading = budget - sum(block.shape[1] for block in extras), most_related(z, t, math.isqrt(budget))
     if room > 0:
         extras.append(fourier(leading.clamp(-4, 4), room, 1.5 * math.sqrt(leading.shape[1]), random))
-    return torch.cat([*blocks, *extras], 1)
+    return _orthonormal(torch.cat([*blocks, *extras], 1))
 
 
 def _orthonormal(columns: torch.Tensor) -> torch.Tensor:
+    """Of columns on a standard scale. Directions that are mere rounding are dropped."""
     values, vectors = torch.linalg.eigh(columns.T @ columns)
-    independent = values > 1e-10 * values[-1]
+    independent = values > 1e-8 * len(columns)
     orthonormal: torch.Tensor = columns @ (vectors[:, independent] / values[independent].sqrt())
     return orthonormal
 

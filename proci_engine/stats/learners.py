@@ -10,7 +10,7 @@ import torch
 from threadpoolctl import ThreadpoolController
 
 from proci_engine.runtime.device import to_numpy, to_tensor
-from proci_engine.stats.features import most_related, spline_blocks, standardise
+from proci_engine.stats.features import most_related, product_scores, products, spline_blocks
 from proci_engine.stats.ridge import SWITCHED_OFF, RidgeFit, relevance_penalty, ridge, with_intercept
 
 PENALTIES = (3000.0, 300.0, 30.0, 3.0)
@@ -118,13 +118,8 @@ def _promising_curves(task: Task, missed: torch.Tensor, count: int) -> list[Nomi
 
 
 def _promising_products(task: Task, missed: torch.Tensor, count: int) -> list[Nominee]:
-    x = task.relevant.clamp(-4, 4)
-    left, right = torch.triu_indices(x.shape[1], x.shape[1], 1, device=x.device)
-    seen = x[task.usable] - x[task.usable].mean(0)
-    scores = torch.stack([(seen.T @ (seen * each[:, None]))[left, right].abs() for each in missed.T], 1)
-    return [
-        (standardise(x[:, left[pair], None] * x[:, right[pair], None]), by) for pair, by in _nominate(scores, count)
-    ]
+    nominees = _nominate(product_scores(task.relevant[task.usable], missed), count)
+    return [(products(task.relevant, by.new_tensor([pair], dtype=torch.long)), by) for pair, by in nominees]
 
 
 @cache

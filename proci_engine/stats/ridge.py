@@ -85,11 +85,18 @@ def _grams(x: torch.Tensor, weights: torch.Tensor, train: torch.Tensor) -> torch
     return sum(parts) - torch.stack(parts[:-1])
 
 
-def _newton(x: torch.Tensor, y: torch.Tensor, train: torch.Tensor, penalty: torch.Tensor, start: RidgeFit) -> RidgeFit:
-    """The folds share their curvature weights, renewed only when stale. Each follows its own gradient to its optimum."""
+def _newton(
+    x: torch.Tensor,
+    y: torch.Tensor,
+    train: torch.Tensor,
+    penalty: torch.Tensor,
+    start: RidgeFit,
+    offset: torch.Tensor | float = 0.0,
+) -> RidgeFit:
+    """The folds share their curvature weights, renewed only when stale. Each still finds its own optimum."""
 
     def loss(candidate: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        logits = x @ candidate
+        logits = x @ candidate + offset
         misfit = (torch.nn.functional.softplus(logits) - y[:, None] * logits) * train
         return misfit.sum(0) + (penalty * candidate**2).sum(0) / 2, logits
 
@@ -122,9 +129,34 @@ def with_intercept(x: torch.Tensor) -> torch.Tensor:
     return torch.cat([x.new_ones(len(x), 1), x], 1)
 
 
-def fit_index(x: torch.Tensor, y: torch.Tensor, binary: bool, penalty: float = 1.0) -> torch.Tensor:
-    """Slopes of one lightly penalised regression on all rows: log odds ratios if `binary`."""
+def _fit_all(x: torch.Tensor, y: torch.Tensor, binary: bool, penalty: float) -> tuple[RidgeFit, torch.Tensor]:
     penalties = x.new_full((x.shape[1] + 1, 1), penalty)
     penalties[0, 0] = 1e-6
     everyone = torch.ones(len(x), 1, dtype=torch.bool, device=x.device)
-    return ridge(with_intercept(x), y, everyone, penalties, binary).coefficients[1:, 0]
+    return ridge(with_intercept(x), y, everyone, penalties, binary), penalties
+
+
+def fit_index(x: torch.Tensor, y: torch.Tensor, binary: bool, penalty: float = 1.0) -> torch.Tensor:
+    """Slopes of one lightly penalised regression on all rows: log odds ratios if `binary`."""
+    return _fit_all(x, y, binary, penalty)[0].coefficients[1:, 0]
+
+
+def refine_chances(
+    x: torch.Tensor, y: torch.Tensor, known: torch.Tensor, chances: torch.Tensor, penalty: float
+) -> torch.Tensor:
+    """The chances, corrected by a logistic regression on the `known` rows. It is shrunk towards no correction."""
+    design, offset = with_intercept(x), chances.logit()[:, None]
+    zeros = x.new_zeros(design.shape[1], 1)
+    fit = _newton(design[known], y[known], known[known, None], zeros + penalty, RidgeFit(zeros, x[:0]), offset[known])
+    return (offset + design @ fit.coefficients)[:, 0].sigmoid()
+
+
+def first_slope(x: torch.Tensor, y: torch.Tensor, binary: bool) -> tuple[float, float]:
+    """The first column's slope given the others, and its standard error."""
+    fit, penalties = _fit_all(x, y, binary, 0.1)
+    design = with_intercept(x)
+    fitted = design @ fit.coefficients[:, 0]
+    weights = fitted.sigmoid() * (-fitted).sigmoid() if binary else torch.ones_like(y)
+    noise = 1.0 if binary else (y - fitted).square().mean()
+    variance = torch.linalg.inv((design.T * weights) @ design + penalties[:, 0].diag())[1, 1] * noise
+    return float(fit.coefficients[1, 0]), float(variance.sqrt())

@@ -51,7 +51,7 @@ def measure(baseline: Baseline, confounder: Confounder, draws: torch.Tensor) -> 
         own = x * fit_index(given, target, binary)[: x.shape[1]]
         spreads = {
             column: spread(own[:, [each.column == column for each in sample.features]].sum(1))
-            for column in dict.fromkeys(feature.column for feature in sample.features)
+            for column in sample.covariates
         }
         strongest = max(spreads, key=spreads.__getitem__)
         return slopes.tolist(), Rival(strongest, fmean(map(spread, codes @ slopes)) / max(spreads[strongest], 1e-12))

@@ -1,10 +1,9 @@
 """The rows method's draws, estimate and test, from the answers given so far."""
 
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import median
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import torch
@@ -24,7 +23,8 @@ from proci_engine.estimators.estimate import Estimate
 from proci_engine.llm.interface import LanguageModel
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.device import to_tensor
-from proci_engine.runtime.progress import Progress, holding
+from proci_engine.runtime.memo import Memo
+from proci_engine.runtime.progress import Progress
 
 Value = TypeVar("Value")
 LEAST_FIDELITY = 0.5
@@ -39,26 +39,27 @@ class RowImputer:
     records: Records
     answers: Mapping[str, RowAnswers] = field(default_factory=dict)
     judge: str = ""
-    _known: dict[Any, Any] = field(default_factory=dict, repr=False)
-    _locks: dict[Any, threading.Lock] = field(default_factory=dict, repr=False)
+    _memo: Memo = field(default_factory=Memo, repr=False)
 
     def given(self, answers: Mapping[str, RowAnswers], judge: str) -> Self:
         return replace(self, answers=answers, judge=judge)
 
     def _once(self, what: str, topic: Topic, compute: Callable[[], Value]) -> Value:
-        key = (what, topic.key)
-        if key in self._known:
-            return self._known[key]
-        with holding(self._locks.setdefault(key, threading.Lock())):  # a page and a job often want the same thing
-            if key not in self._known:
-                self._known[key] = compute()
-        return self._known[key]
+        return self._memo.get((what, topic.key), compute)
 
     def ask(
-        self, topic: Topic, model: LanguageModel, spec: ModelSpec, settings: RowSettings, progress: Progress
+        self,
+        topic: Topic,
+        model: LanguageModel,
+        spec: ModelSpec,
+        settings: RowSettings,
+        progress: Progress,
+        hidden: str | None = None,
     ) -> RowAnswers:
         progress.report(topic.activity, 0.0)
-        columns, asked, asking = questions(self.records, topic, spec, settings, self._shown(topic), self.baseline.seed)
+        columns, asked, asking = questions(
+            self.records, topic, spec, settings, self._shown(topic), self.baseline.seed, hidden
+        )
         rows = self.baseline.sample.row_ids[asked].tolist()
         return RowAnswers(model=spec.identity, columns=columns, rows=rows, values=model.judge(asking, progress))
 

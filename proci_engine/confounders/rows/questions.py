@@ -65,10 +65,15 @@ def questions(
     settings: RowSettings,
     imputed: Mapping[str, torch.Tensor],
     seed: int,
+    hidden: str | None = None,
 ) -> tuple[tuple[str, ...], Codes, list[RowQuestion]]:
-    """The columns shown, the positions of the rows asked, and their questions."""
+    """The columns shown, the positions of the rows asked, and their questions.
+
+    No other row or column takes the place of a `hidden` one, so hiding sends nothing that the plan did not list.
+    """
     columns, budget = records.columns(settings.columns_for(model)), settings.budget_for(model)
-    fields, chosen = fields_of(records, topic, columns, imputed), records.chosen(columns, budget)
+    chosen, columns = records.chosen(columns, budget), tuple(column for column in columns if column != hidden)
+    fields = fields_of(records, topic, columns, imputed)
     asked = chosen[np.sort(np.unique(groups(fields)[chosen], return_index=True)[1])][:budget]
     context, scales = context_of(records, topic, columns), [scale_of(records, topic, arm) for arm in (False, True)]
     sample = 0 if model.base_url is None else seed  # a local model's probabilities involve no sampling

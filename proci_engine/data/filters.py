@@ -1,0 +1,49 @@
+"""Keeping only some rows."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from proci_engine.data.columns import as_levels, distinct_levels, find_level, listing
+from proci_engine.data.study import Filter
+from proci_engine.data.thresholds import Threshold
+from proci_engine.runtime.errors import InputError
+
+BOUNDS = {">=": "at_least", ">": "above", "<=": "at_most", "<": "below"}
+
+
+def parse_filter(text: str, columns: Sequence[str]) -> Filter:
+    """From "age>=18", "site=north,south" or "site!=west"."""
+    for column in sorted(columns, key=len, reverse=True):
+        if text.strip().startswith(column):
+            rest = text.strip().removeprefix(column).strip()
+            if bound := Threshold.parse(rest):
+                return Filter(column=column, **{BOUNDS[bound.side]: bound.value})
+            values = tuple(filter(None, (value.strip() for value in rest.lstrip("!=").split(","))))
+            if rest.startswith(("=", "!=")) and values:
+                return Filter(column=column, **{"values" if rest[0] == "=" else "excluding": values})
+    raise InputError(
+        f"The filter '{text}' cannot be read. Write a column's name and a condition, like 'age>=18', 'site=a,b' "
+        f"or 'site!=c'. The columns are: {listing(list(columns), 20)}."
+    )
+
+
+def _bounds(rule: Filter) -> list[Threshold]:
+    return [Threshold(side, value) for side, field in BOUNDS.items() if (value := getattr(rule, field)) is not None]
+
+
+def passes(column: pd.Series, rule: Filter) -> "pd.Series[bool]":
+    kept = column.notna()
+    for values, wanted in ((rule.values, True), (rule.excluding, False)):
+        if values:
+            levels = as_levels(column)
+            kept &= levels.isin([find_level(rule.column, distinct_levels(levels), value) for value in values]) == wanted
+    for bound in _bounds(rule):
+        kept &= bound.passes(column)
+    return kept
+
+
+def describe_filter(rule: Filter, name: str) -> str:
+    parts = [" or ".join(rule.values), *(f"not {value}" for value in rule.excluding)]
+    parts += [bound.words for bound in _bounds(rule)]
+    return f"{name} is {' and '.join(filter(None, parts)) or 'known'}"
