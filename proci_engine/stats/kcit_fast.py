@@ -13,7 +13,8 @@ from proci_engine.stats.ridge import fit_index, with_intercept
 OUTCOME_FEATURES = 24
 TREATMENT_FEATURES = 6
 MAX_BASIS = 600
-LINEAR_WEIGHT = 1.0
+MAX_KNOTS = 30
+BENT_OUTCOMES = 3
 ROWS_A_TERM = 10
 MULTIPLIED_COLUMNS = 80
 OUTCOME_PRODUCTS, CLEAR_SCORE = 20, 2.5
@@ -41,10 +42,12 @@ class FastTest:
     def run(self, y: torch.Tensor) -> tuple[float, float]:
         """The statistic and p-value. A second part looks for a dependence whose sign flips with z and averages out."""
         width = y.shape[1]
-        y = _residual(_kernel_features(standardise(y), OUTCOME_FEATURES, Random(self._seed, "kcit y")), self._basis)
+        features = _kernel_features(standardise(y), OUTCOME_FEATURES, Random(self._seed, "kcit y"))
+        y = _residual(features, self._basis)
         # A product too faint in t to be chosen still misleads if it is strong in y.
         pairs = best_pairs(self._multiplied, y[:, -width:], min(OUTCOME_PRODUCTS, len(y) // 20), CLEAR_SCORE)
-        more = _orthonormal(_residual(products(self._multiplied, pairs), self._basis))
+        bends = _bends(features[:, -width:][:, :BENT_OUTCOMES], self._basis, self._leverage)
+        more = _orthonormal(_residual(torch.cat([products(self._multiplied, pairs), bends], 1), self._basis))
         y, t = _residual(y, more), _residual(self._t, more)
         freedom = (1 - self._leverage - more.square().sum(1)).clamp(min=0.05)
         statistic, steady = self._test(_pairs(y, t), freedom)
@@ -72,9 +75,7 @@ def _pairs(left: torch.Tensor, right: torch.Tensor) -> torch.Tensor:
 
 def _kernel_features(x: torch.Tensor, count: int, random: Random) -> torch.Tensor:
     # The width comes from the spread and not the median distance, which is 0 for a rare or mostly-zero outcome.
-    return torch.cat(
-        [fourier(x, count, math.sqrt(x.shape[1]), random) / math.sqrt(count / 2), x.clamp(-3, 3) * LINEAR_WEIGHT], 1
-    )
+    return torch.cat([fourier(x, count, math.sqrt(x.shape[1]), random) / math.sqrt(count / 2), x.clamp(-3, 3)], 1)
 
 
 def _basis(z: torch.Tensor, t: torch.Tensor, two_valued: bool, random: Random) -> torch.Tensor:
@@ -85,8 +86,9 @@ def _basis(z: torch.Tensor, t: torch.Tensor, two_valued: bool, random: Random) -
     if two_valued and t.any():
         index = standardise(z @ fit_index(z, (t[:, 0] > 0).to(z.dtype), binary=True)[:, None])
         blocks.append(splines(index, 6))
-    knots = 5 if rows < 1000 else 6 if rows < 4000 else 9 if rows < 20_000 else 14
     missed, multiplied = _residual(t, _orthonormal(torch.cat(blocks, 1))), most_related(z, t, MULTIPLIED_COLUMNS)
+    amounts = sum(len(column[:1000].unique()) > 2 for column in multiplied.T)
+    knots = min(max(2 + budget // 2 // max(amounts, 1), 5 if rows < 4000 else 8), round(rows ** (1 / 3)) + 2, MAX_KNOTS)
     curves = sorted(spline_blocks(multiplied, knots), key=lambda block: -float((block.T @ missed).square().sum()))
     extras = [
         *curves[: max(budget // 2 // (knots - 2), 1)],
@@ -95,7 +97,15 @@ def _basis(z: torch.Tensor, t: torch.Tensor, two_valued: bool, random: Random) -
     room, leading = budget - sum(block.shape[1] for block in extras), most_related(z, t, math.isqrt(budget))
     if room > 0:
         extras.append(fourier(leading.clamp(-4, 4), room, 1.5 * math.sqrt(leading.shape[1]), random))
-    return _orthonormal(torch.cat([*blocks, *extras], 1))
+    basis = _orthonormal(torch.cat([*blocks, *extras], 1))
+    return torch.cat([basis, _orthonormal(_residual(_bends(t[:, :1], basis, basis.square().sum(1)), basis))], 1)
+
+
+def _bends(targets: torch.Tensor, basis: torch.Tensor, leverage: torch.Tensor) -> torch.Tensor:
+    """Curves of what the basis predicts, since a chance, or a feature of y, bends with it. No row predicts itself."""
+    return splines(
+        targets - _residual(targets, basis) / (1 - leverage[:, None]).clamp(min=0.05), 4 if len(basis) < 4000 else 7
+    )
 
 
 def _orthonormal(columns: torch.Tensor) -> torch.Tensor:
