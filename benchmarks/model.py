@@ -7,7 +7,7 @@ from benchmarks.kcit import timed
 from proci_engine import run
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.confounders import prompts
-from proci_engine.confounders.answers import ask, direction_of
+from proci_engine.confounders.answers import ask, direction_of, selection_direction
 from proci_engine.confounders.naming import History
 from proci_engine.confounders.prompts import Contrast, Target
 from proci_engine.confounders.proposals import propose
@@ -54,6 +54,7 @@ SIGNS = {
         ("strong brand loyalty", "weak brand loyalty", -1),
     ],
 }
+TREATMENTS = ("getting a flu vaccine", "attending a private school")
 
 
 def main() -> None:
@@ -66,10 +67,15 @@ def main() -> None:
     verdicts: Counter[str] = Counter()
     for (context, target), traits in SIGNS.items():
         for having, lacking, sign in traits:
-            wordings = [
-                word(context, Contrast(having, lacking), target) for word in (prompts.effect, prompts.association)
-            ]
-            verdict = ("undecided", "right", "wrong")[sign * direction_of(*ask(model, wordings, Progress()))]
+            effect, association = ask(
+                model,
+                [word(context, Contrast(having, lacking), target) for word in (prompts.effect, prompts.association)],
+                Progress(),
+            )
+            found = (
+                selection_direction(association) if target.phrase in TREATMENTS else direction_of(effect, association)
+            )
+            verdict = ("undecided", "right", "wrong")[sign * found]
             verdicts[verdict] += 1
             if verdict != "right":
                 print(f"{verdict}: {having} on {target.phrase}", flush=True)

@@ -15,6 +15,8 @@ _PUBLIC = {
     "confounders.rows.topics": ["RowSettings"],
     "confounders.belief": ["Confounder", "Belief", "Strength", "Link"],
     "analysis.unattended": ["run"],
+    "analysis.replaying": ["replay"],
+    "report.saving": ["save"],
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
 __all__ = sorted(_MODULES)

@@ -20,6 +20,8 @@ def cautions(analysis: Analysis, imputer: AnyImputer) -> list[str]:
     unattended = [each.name for each in analysis.decisions if each.unattended and each.accepted]
     if unreviewed := sum(analysis.card(name).model is not None for name in unattended):
         found.append(f"{unreviewed} of the accepted confounders and their strengths come from a model, unreviewed.")
+    if analysis.undecided or analysis.wants_proposals:
+        found.append("The review is not finished, so this result is provisional.")
     if analysis.out_of_ideas:
         found.append(f"The model found nothing new after {analysis.proposed} proposals.")
     if analysis.proposed and not analysis.study.introduction.strip():

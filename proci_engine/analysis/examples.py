@@ -22,6 +22,8 @@ from proci_engine.confounders.rows.topics import RowAnswers, Topic
 from proci_engine.data.sample import prepare
 from proci_engine.data.study import Record, Study
 from proci_engine.data.table import read_table
+from proci_engine.diagnostics.drill.hiding import USUAL_DRILLS, worth_hiding
+from proci_engine.diagnostics.drill.trial import Trial
 from proci_engine.llm.cache import CachedModel
 from proci_engine.llm.interface import LanguageModel, Reply
 from proci_engine.llm.loading import open_model
@@ -51,6 +53,7 @@ class Recording(Record):
     model: ModelSpec
     replies: dict[str, Reply]
     row_answers: dict[str, RowAnswers] = Field(default_factory=dict)
+    trials: dict[str, Trial] = Field(default_factory=dict)  # by column
 
 
 class EndOfRecordingError(Exception):
@@ -73,7 +76,9 @@ def open_example(name: str, store: Store, fitted: FittedStudies, progress: Progr
     """A new analysis whose cards are rebuilt from the recorded replies. Its statistics are computed afresh."""
     example = describe_example(name)
     recording = Recording.model_validate_json(example_file(name, ".replies.json").read_bytes())
-    analysis = example.analysis(recording.model).but(row_answers=recording.row_answers)
+    analysis = example.analysis(recording.model).but(
+        row_answers=recording.row_answers, trials=recording.trials.values()
+    )
     analysis = store.create(analysis, read_table(example_file(example.table, ".csv")))
     baseline = fitted.get(analysis, progress).baseline
     model = CachedModel(recording.model.identity, _no_live_model, recording.replies)
@@ -92,6 +97,7 @@ def record(name: str, model: ModelSpec, progress: Progress) -> None:
     analysis = example.analysis(model)
     sample = prepare(read_table(example_file(example.table, ".csv")), example.study)
     imputer = new_imputer(analysis, fit_baseline(sample, analysis.seed, progress))
+    analysis = analysis.ask_for_drills(worth_hiding(imputer.baseline)[:USUAL_DRILLS])
     analysis = finish(analysis, imputer, models, progress)
     # Counterfactuals for every set of cards, so that no order of decisions needs the live model.
     for count in range(1, len(analysis.cards) + 1):
@@ -99,7 +105,8 @@ def record(name: str, model: ModelSpec, progress: Progress) -> None:
             if isinstance(imputer := up_to_date(imputer, analysis), RowImputer):
                 topic = Topic.counterfactuals(accepted, model.identity)
                 analysis = ask_rows(analysis, imputer, topic, models, progress)(analysis)
-    recording = Recording(model=model, replies=analysis.replies, row_answers=analysis.row_answers)
+    trials = {trial.column: trial for trial in analysis.trials}
+    recording = Recording(model=model, replies=analysis.replies, row_answers=analysis.row_answers, trials=trials)
     parts = (
         f'"{part}": {{\n'
         + ",\n".join(f"{json.dumps(key)}: {json.dumps(each)}" for key, each in entries.items())

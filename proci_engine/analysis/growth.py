@@ -4,14 +4,17 @@ from collections.abc import Callable
 
 from proci_engine.analysis.fitted import AnyImputer, up_to_date
 from proci_engine.analysis.record import Analysis
+from proci_engine.analysis.result import Result, conclude
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.naming import History
 from proci_engine.confounders.proposals import propose
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import Topic
+from proci_engine.diagnostics.drill.scoring import score
+from proci_engine.diagnostics.drill.trial import run_trial
 from proci_engine.llm.cache import CachedModel
 from proci_engine.llm.providers import ModelSpec
-from proci_engine.runtime.errors import ConsentError
+from proci_engine.runtime.errors import ConsentError, ModelError
 from proci_engine.runtime.progress import Progress
 
 Change = Callable[[Analysis], Analysis]  # it applies to the latest version, which may have moved on
@@ -19,8 +22,18 @@ Models = Callable[[ModelSpec], CachedModel]
 COLLAPSED = "the model gave nearly every row the same answer"
 
 
+class UnfinishedError(ModelError):
+    """The model failed after some rounds, whose `result` is kept."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+
 def next_step(analysis: Analysis, imputer: AnyImputer, models: Models, progress: Progress) -> Change:
     imputer = up_to_date(imputer, analysis)
+    if not analysis.review_wants_work:
+        return next_trial(analysis, imputer.baseline, models, progress)
     if isinstance(imputer, RowImputer):
         if topics := analysis.open_topics:
             return ask_rows(analysis, imputer, topics[0], models, progress)
@@ -31,14 +44,34 @@ def next_step(analysis: Analysis, imputer: AnyImputer, models: Models, progress:
 
 def finish(analysis: Analysis, imputer: AnyImputer, models: Models, progress: Progress) -> Analysis:
     while analysis.wants_work:
-        analysis = next_step(analysis, imputer, models, progress)(analysis)
+        try:
+            analysis = next_step(analysis, imputer, models, progress)(analysis)
+        except ModelError as error:
+            if not analysis.decisions:
+                raise
+            kept = conclude(analysis.but(unattended=False, paused=True), imputer, [], progress)
+            raise UnfinishedError(
+                f"{error} The rounds before it are cached, so running it again resumes.", kept
+            ) from error
     return analysis
 
 
-def ask_rows(analysis: Analysis, imputer: RowImputer, topic: Topic, models: Models, progress: Progress) -> Change:
-    """The only way by which a row reaches a model."""
+def _require_consent(analysis: Analysis) -> None:
+    """Every way by which a row reaches a model passes through here."""
     if servers := analysis.unapproved_servers:
         raise ConsentError(f"Rows of the table would go to {' and '.join(servers)}. Agree to that first.")
+
+
+def next_trial(analysis: Analysis, baseline: Baseline, models: Models, progress: Progress) -> Change:
+    _require_consent(analysis)
+    column, rows = analysis.open_drills[0], analysis.row_settings if analysis.method == "rows" else None
+    trial = run_trial(baseline, column, models(analysis.model), analysis.model, rows, progress)
+    score(baseline, trial, progress)  # now, so that a page need not wait for it
+    return lambda latest: latest.with_trial(trial)
+
+
+def ask_rows(analysis: Analysis, imputer: RowImputer, topic: Topic, models: Models, progress: Progress) -> Change:
+    _require_consent(analysis)
     spec = analysis.model_for(topic)
     answers = {topic.key: imputer.ask(topic, models(spec), spec, analysis.row_settings, progress)}
     return lambda latest: latest.but(row_answers=answers | latest.row_answers)

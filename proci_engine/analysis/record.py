@@ -1,23 +1,29 @@
 """An analysis as it is saved, and the changes an analyst can make to it. Each change returns a new one."""
 
 import secrets
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.rows.topics import RowAnswers, RowSettings, Topic
 from proci_engine.data.study import Record, Study
+from proci_engine.diagnostics.drill.trial import Trial
 from proci_engine.llm.interface import Reply
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.errors import InputError
 
 Method = Literal["elicited", "rows"]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SHORTLIST = 5
 MAX_PROPOSALS = 30
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
 
 
 class Card(Record):
@@ -41,7 +47,7 @@ class Analysis(Record):
     format: int = FORMAT_VERSION
     kind: Literal["proci"] = "proci"
     method: Method = "elicited"
-    id: str = Field(default_factory=lambda: secrets.token_hex(8))
+    id: str = Field(default_factory=new_id)
     revision: int = 0
     saved: datetime = Field(default_factory=lambda: datetime.now(UTC))
     title: str = ""
@@ -62,6 +68,14 @@ class Analysis(Record):
     row_settings: RowSettings = RowSettings()
     row_servers: tuple[str, ...] = ()  # the addresses to which the analyst has agreed to send rows
     row_answers: dict[str, RowAnswers] = Field(default_factory=dict)  # by topic key
+    drills: tuple[str, ...] = ()  # the covariates that the analyst asked to hide
+    trials: tuple[Trial, ...] = ()
+
+    @model_validator(mode="after")
+    def _decisions_have_cards(self) -> Self:
+        if not {decision.name for decision in self.decisions} <= {card.original.name for card in self.cards}:
+            raise ValueError("a decision names no card")
+        return self
 
     def but(self, **changes: Any) -> Self:
         return type(self)(**{**dict(self), **changes})
@@ -125,8 +139,25 @@ class Analysis(Record):
         ]
 
     @property
-    def wants_work(self) -> bool:
+    def review_wants_work(self) -> bool:
         return self.wants_proposals or self.unattended or bool(self.open_topics)
+
+    @property
+    def open_drills(self) -> list[str]:
+        done = {trial.column for trial in self.trials if trial.model == self.model.identity}
+        return [column for column in self.drills if column not in done]
+
+    @property
+    def wants_work(self) -> bool:
+        return self.review_wants_work or bool(self.open_drills)
+
+    def ask_for_drills(self, columns: Sequence[str]) -> Self:
+        return self.but(drills=tuple(dict.fromkeys(columns)), paused=False)
+
+    def with_trial(self, trial: Trial) -> Self:
+        """Each model keeps its own, so that two can be compared."""
+        others = [each for each in self.trials if (each.column, each.model) != (trial.column, trial.model)]
+        return self.but(trials=(*others, trial), drills=[column for column in self.drills if column != trial.column])
 
     def lists(self, name: str) -> bool:
         return any(card.original.name.casefold() == name.casefold() for card in self.cards)

@@ -13,6 +13,10 @@ from proci_engine.confounders.comparison import Comparison, compare_estimators
 from proci_engine.confounders.review import Round, rounds
 from proci_engine.confounders.rows.check import ImputerCheck
 from proci_engine.confounders.rows.imputer import RowImputer
+from proci_engine.diagnostics.drill.scoring import Score, score
+from proci_engine.diagnostics.placement import Place, Standing, confounder_place, covariate_places
+from proci_engine.diagnostics.sensitivity import Robustness, robustness
+from proci_engine.diagnostics.shares import shares_of_shift
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.estimators.grids import GRIDS, Grid
 from proci_engine.estimators.registry import HEADLINE
@@ -26,6 +30,7 @@ class Result:
     rounds: list[Round]
     estimators: dict[str, Comparison]
     worst_case: tuple[float, float] | None
+    notes: tuple[str, ...] = ()
 
     @property
     def baseline(self) -> Baseline:
@@ -35,7 +40,7 @@ class Result:
     def warnings(self) -> tuple[str, ...]:
         notes = [each.measured.note for each in self.estimators.values() if each.measured.note]
         ours = cautions(self.analysis, self.imputer)
-        return (*self.baseline.sample.warnings, *self.baseline.population.warnings, *notes, *ours)
+        return (*self.notes, *self.baseline.sample.warnings, *self.baseline.population.warnings, *notes, *ours)
 
     @property
     def check(self) -> ImputerCheck | None:
@@ -66,6 +71,32 @@ class Result:
     @property
     def p_values(self) -> list[float | None]:
         return [each.verdict.p_value for each in self.rounds]
+
+    @property
+    def robustness(self) -> Robustness:
+        """Of the measured estimate."""
+        return robustness(self.baseline, self.measured)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return shares_of_shift(self.imputer, self.analysis.accepted)
+
+    @property
+    def places(self) -> list[Place]:
+        """Every card whose strengths are known, then every covariate."""
+        analysis, imputer = self.analysis, self.imputer
+        cards: list[tuple[Confounder, Standing]] = [
+            (each, "accepted" if accepted else "rejected") for each, accepted in analysis.decided
+        ]
+        cards += [(each, "undecided") for each in analysis.undecided]
+        known = [
+            confounder_place(self.baseline, imputer.in_force(each), how) for each, how in cards if imputer.knows(each)
+        ]
+        return known + covariate_places(self.baseline)
+
+    @property
+    def drills(self) -> list[Score]:
+        return [score(self.baseline, trial, Progress()) for trial in self.analysis.trials]
 
 
 def conclude(

@@ -1,5 +1,6 @@
 """Analyses on disk: a folder each, with the table as Parquet and everything else as JSON."""
 
+import io
 import json
 import os
 import re
@@ -27,21 +28,19 @@ class Store:
         folder = self.root / analysis.id
         with _saving():
             folder.mkdir(mode=0o700)
-            _write(folder / TABLE, table.frame.to_parquet(index=True))
-            _write(folder / TABLE_NOTES, json.dumps({"labels": table.labels, "notes": table.notes}).encode())
-            _write(folder / RECORD, analysis.model_dump_json().encode())  # last: without it, nothing is listed
+            for name, content in as_files(analysis, table).items():
+                _write(folder / name, content)
         return analysis
 
     def load(self, analysis_id: str) -> Analysis:
         path = self._folder(analysis_id) / RECORD
         with _reading(path), FileLock(path.with_suffix(".lock")):
-            return _parse(path)
+            return parse_analysis(path.read_bytes())
 
     def table(self, analysis_id: str) -> Table:
         folder = self._folder(analysis_id)
         with _reading(folder / TABLE):
-            about = json.loads((folder / TABLE_NOTES).read_bytes())
-            return Table(pd.read_parquet(folder / TABLE), about["labels"], tuple(about["notes"]))
+            return parse_saved_table((folder / TABLE).read_bytes(), (folder / TABLE_NOTES).read_bytes())
 
     def update(self, analysis_id: str, change: Callable[[Analysis], Analysis], seen: int | None = None) -> Analysis:
         """Apply `change` to the latest version. With `seen`, refuse if that revision is no longer the latest.
@@ -51,7 +50,7 @@ class Store:
         path = self._folder(analysis_id) / RECORD
         with _saving(), FileLock(path.with_suffix(".lock")):
             with _reading(path):
-                before = _parse(path)
+                before = parse_analysis(path.read_bytes())
             if seen is not None and seen != before.revision:
                 raise StaleWriteError(
                     "This analysis was changed elsewhere, so your last step was not saved. This is the latest."
@@ -61,8 +60,11 @@ class Store:
                 return before
             only_added = before == after.but(
                 cards=after.cards[: len(before.cards)],
-                **{added: getattr(before, added) for added in ("replies", "row_answers", "offered")},
+                **{
+                    added: getattr(before, added) for added in ("replies", "row_answers", "offered", "trials", "drills")
+                },
             )
+            only_added &= set(after.drills) <= set(before.drills)
             after = after.but(revision=before.revision + (not only_added), saved=datetime.now(UTC))
             _write(path, after.model_dump_json().encode())
         return after
@@ -80,11 +82,25 @@ class Store:
         return self.root / analysis_id
 
 
-def _parse(path: Path) -> Analysis:
-    saved = json.loads(path.read_bytes())
+def as_files(analysis: Analysis, table: Table) -> dict[str, bytes]:
+    """The record comes last: without it, a folder is not listed."""
+    return {
+        TABLE: table.frame.to_parquet(index=True),
+        TABLE_NOTES: json.dumps({"labels": table.labels, "notes": table.notes}).encode(),
+        RECORD: analysis.model_dump_json().encode(),
+    }
+
+
+def parse_saved_table(rows: bytes, notes: bytes) -> Table:
+    about = json.loads(notes)
+    return Table(pd.read_parquet(io.BytesIO(rows)), about["labels"], tuple(about["notes"]))
+
+
+def parse_analysis(content: bytes) -> Analysis:
+    saved = json.loads(content)
     if saved["format"] > FORMAT_VERSION:
         raise StorageError("This analysis was saved by a newer ProCI. Upgrade to open it.")
-    return Analysis.model_validate(saved | {"format": FORMAT_VERSION})  # format 2 only added fields with defaults
+    return Analysis.model_validate(saved | {"format": FORMAT_VERSION})  # later formats only added fields
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -19,6 +19,7 @@ from proci_engine.confounders.rows.topics import RowSettings
 from proci_engine.data.sample import Sample, prepare
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table, read_table, table_from_frame
+from proci_engine.diagnostics.drill.hiding import USUAL_DRILLS, refuse_unhideable, worth_hiding
 from proci_engine.estimators.grids import grid_named
 from proci_engine.estimators.registry import estimator_names
 from proci_engine.llm.loading import open_model
@@ -41,21 +42,27 @@ def run(
     counterfactual_api_key: str | None = None,
     estimators: Sequence[str] = (),
     grid: str = "quick",
+    drill: Sequence[str] = (),
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Result:
-    """Accept your own `confounders`, then up to `rounds` of the model's. With neither, no model is loaded."""
+    """Accept your own `confounders`, then up to `rounds` of the model's. With neither, no model is loaded.
+
+    `drill` names covariates to hide from the model, or is "auto" for those that matter most.
+    """
     if not 0 <= rounds <= MAX_PROPOSALS:
         raise InputError(f"There cannot be {rounds} rounds. Choose from 0 to {MAX_PROPOSALS}.")
     if method not in get_args(Method):
         raise InputError(f"There is no method '{method}'. Choose from: {', '.join(get_args(Method))}.")
     if rows is not None and method != "rows":
         raise InputError("The row settings belong to the rows method. Choose that method, or leave them out.")
-    names = estimator_names([estimators] if isinstance(estimators, str) else list(estimators))
+    names = estimator_names(estimators)
     searched, progress = grid_named(grid), progress or Progress()
+    title = Path(data).stem if isinstance(data, str | Path) else ""
     if not isinstance(data, Table):
         data = table_from_frame(data) if isinstance(data, pd.DataFrame) else read_table(data)
     analysis = Analysis(
+        title=title,
         study=study.described(data.labels),
         method=method,
         row_settings=rows or RowSettings(),
@@ -67,9 +74,14 @@ def run(
     for confounder in confounders:
         analysis = analysis.add(confounder)
     sample = prepare(data, analysis.study)
-    analysis = announced(analysis.run_unattended(), sample, send_rows, progress)
+    baseline = cache(lambda: fit_baseline(sample, seed, progress))
+    drill = [drill] if isinstance(drill, str) else list(drill)
+    hidden = worth_hiding(baseline())[:USUAL_DRILLS] if drill == ["auto"] else drill
+    if drill:
+        refuse_unhideable(sample, hidden)
+    analysis = announced(analysis.ask_for_drills(hidden).run_unattended(), sample, send_rows, progress)
 
-    imputer = new_imputer(analysis, fit_baseline(sample, seed, progress))
+    imputer = new_imputer(analysis, baseline())
     if analysis.wants_work:
         progress.report(f"Asking {analysis.model.identity}")
     models = models_with(analysis.model, analysis.row_settings, api_key, counterfactual_api_key)
@@ -85,7 +97,7 @@ def models_with(model: ModelSpec, rows: RowSettings, api_key: str | None, counte
 
 
 def plans_for(analysis: Analysis, sample: Sample) -> list[Plan]:
-    cards = len(analysis.cards) + analysis.shortlist - analysis.proposed
+    cards = len(analysis.cards) + analysis.shortlist - analysis.proposed + len(analysis.open_drills)
     return make_plans(Records(sample, analysis.seed), analysis.model, analysis.row_settings, cards, analysis.shortlist)
 
 

@@ -13,6 +13,7 @@ from proci_engine.runtime.progress import Progress
 Answer = NDArray[np.float64]  # a question's choices by options
 
 DECIDED_LOG_ODDS = 0.25
+SELECTION_LOG_ODDS = 0.2
 SUREST = 0.98
 DOUBT = 0.6  # models are surer about sizes than they have reason to be, so this share is spread over all options
 CENTRAL_QUANTILES = (0.2, 0.8)
@@ -37,6 +38,12 @@ def direction_of(*wordings: Answer) -> int:
     """1 or -1 if every wording leans that way, else 0. A wording on its own must lean twice as far."""
     leans, needed = [lean_of(answer) for answer in wordings], DECIDED_LOG_ODDS * (2 if len(wordings) == 1 else 1)
     return (min(leans) >= needed) - (max(leans) <= -needed)
+
+
+def selection_direction(association: Answer) -> int:
+    """1 or -1 if the answer leans that way overall and in each order of its options, else 0."""
+    by_order, lean = [lean_of(association[order::2]) for order in (0, 1)], lean_of(association)
+    return (min(by_order) > 0 and lean >= SELECTION_LOG_ODDS) - (max(by_order) < 0 and lean <= -SELECTION_LOG_ODDS)
 
 
 def range_of(answer: Answer, edges: Sequence[float]) -> Range:

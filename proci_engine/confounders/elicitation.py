@@ -4,8 +4,16 @@ import re
 from dataclasses import dataclass
 
 from proci_engine.confounders import prompts
-from proci_engine.confounders.anchors import Anchor, Anchors
-from proci_engine.confounders.answers import Answer, ask, direction_of, range_of, signed, significant
+from proci_engine.confounders.anchors import Anchors
+from proci_engine.confounders.answers import (
+    Answer,
+    ask,
+    direction_of,
+    range_of,
+    selection_direction,
+    signed,
+    significant,
+)
 from proci_engine.confounders.belief import Belief, Confounder, Link, Strength
 from proci_engine.confounders.distributions import (
     Bernoulli,
@@ -67,9 +75,9 @@ class Interview:
     def belief(self, name: str, distribution: Distribution, contrasts: list[Contrast]) -> Belief:
         treatment, outcome = self._targets()
         self._advance(0.4)
-        pulls = self._ranges(name, contrasts, treatment, self.anchors.treatment, distribution.typical_spread())
+        pulls = self._pulls(name, contrasts, treatment, distribution.typical_spread())
         self._advance(0.5)
-        effects = self._ranges(name, contrasts, outcome, self.anchors.outcome, distribution.typical_spread())
+        effects = self._effects(name, contrasts, outcome, distribution.typical_spread())
         self._advance(0.6)
         return Belief(
             distribution=distribution,
@@ -162,10 +170,20 @@ class Interview:
             phrases.append(phrase)
         return Target(phrases[0], True), Target(phrases[1], self.sample.binary)
 
-    def _ranges(
-        self, name: str, contrasts: list[Contrast], target: Target, anchor: Anchor, spread: float
-    ) -> list[Range]:
+    def _pulls(self, name: str, contrasts: list[Contrast], target: Target, spread: float) -> list[Range]:
+        """Asked only where the treatment is common. Asked what a trait causes, a small model pairs good with good."""
+        anchor = self.anchors.treatment
+        size, *answers = self._ask(
+            prompts.size(self.context, name.lower(), target, self._phrase(anchor.feature)),
+            *(prompts.association(self.context, each, target) for each in contrasts),
+        )
+        return [
+            signed(range_of(size, SIZE_EDGES), selection_direction(each), anchor.strength / spread) for each in answers
+        ]
+
+    def _effects(self, name: str, contrasts: list[Contrast], target: Target, spread: float) -> list[Range]:
         """Direction, then size, for each contrast."""
+        anchor = self.anchors.outcome
         wordings = [
             word(self.context, each, target) for each in contrasts for word in (prompts.effect, prompts.association)
         ]

@@ -34,6 +34,9 @@ class ElicitedImputer:
     def confounders(self, accepted: Sequence[Confounder], rows: torch.Tensor) -> dict[str, torch.Tensor]:
         return impute(self.baseline, accepted, IMPUTATIONS, rows) if accepted else {}
 
+    def knows(self, confounder: Confounder) -> bool:
+        return True
+
     def in_force(self, confounder: Confounder) -> Confounder:
         return confounder
 

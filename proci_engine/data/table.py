@@ -28,18 +28,22 @@ class Table:
     notes: tuple[str, ...] = ()
 
 
-def read_table(path: str | Path) -> Table:
-    path = Path(path)
+def read_file(path: Path) -> bytes:
     try:
         _refuse_past(path.stat().st_size // 10**6, MAX_MEGABYTES, "megabytes")
-        content = path.read_bytes()
+        return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-    return parse_table(path.name, content)
+
+
+def read_table(path: str | Path) -> Table:
+    return parse_table(Path(path).name, read_file(Path(path)))
 
 
 def parse_table(file_name: str, content: bytes) -> Table:
     suffix = Path(file_name).suffix.lower().lstrip(".")
+    if suffix == "proci":
+        raise InputError(f"'{file_name}' is a whole analysis, not a table. Open it with `proci replay`, or in the app.")
     if suffix not in READERS:
         raise InputError(f"ProCI cannot read '{file_name}'. Save it as CSV, Excel, Parquet or Stata.")
     if not content.strip():
@@ -72,6 +76,11 @@ def _refuse_large(rows: int, columns: int) -> None:
     _refuse_past(rows * columns, MAX_CELLS, "cells")
 
 
+def refuse_large_zip(archive: zipfile.ZipFile) -> None:
+    unpacked = sum(part.file_size for part in archive.infolist())
+    _refuse_past(unpacked // 10**6, MAX_UNPACKED_MEGABYTES, "megabytes when unpacked")
+
+
 def _read_text(content: bytes) -> Table:
     import chardet
     import clevercsv
@@ -97,8 +106,7 @@ def _read_text(content: bytes) -> Table:
 
 def _read_excel(content: bytes) -> Table:
     if zipfile.is_zipfile(io.BytesIO(content)):
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        _refuse_past(unpacked // 10**6, MAX_UNPACKED_MEGABYTES, "megabytes when unpacked")
+        refuse_large_zip(zipfile.ZipFile(io.BytesIO(content)))
     sheets = pd.read_excel(
         io.BytesIO(content), sheet_name=None, header=None, dtype="str", keep_default_na=False, engine="calamine"
     )
@@ -111,11 +119,15 @@ def _read_excel(content: bytes) -> Table:
     return Table(type_columns(frame, points_by_custom=True), notes=tuple(notes))
 
 
-def _read_parquet(content: bytes) -> Table:
+def refuse_large_parquet(content: bytes) -> None:
     import pyarrow.parquet
 
     metadata = pyarrow.parquet.read_metadata(io.BytesIO(content))
     _refuse_large(metadata.num_rows, metadata.num_columns)
+
+
+def _read_parquet(content: bytes) -> Table:
+    refuse_large_parquet(content)
     return table_from_frame(pd.read_parquet(io.BytesIO(content)))
 
 

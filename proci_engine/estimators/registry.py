@@ -1,5 +1,6 @@
 """The estimators that stand beside the headline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,8 +32,9 @@ ESTIMATORS = {
 }
 
 
-def estimator_names(wanted: list[str]) -> list[str]:
+def estimator_names(wanted: Sequence[str]) -> list[str]:
     """The checked names, without the headline, which always runs."""
+    wanted = [wanted] if isinstance(wanted, str) else wanted
     for name in wanted:
         if name not in (*ESTIMATORS, HEADLINE, "all"):
             raise InputError(f"There is no estimator '{name}'. Choose from: {', '.join(ESTIMATORS)}, or all.")

@@ -30,7 +30,7 @@ def show(analysis: Analysis, imputer: AnyImputer, say: Phrases) -> Callable[[], 
         st.caption(plain(f"Card {len(analysis.decisions) + 1} of {total} · {source}"))
         st.subheader(plain(confounder.name), anchor=False)
         st.markdown(plain(confounder.explanation))
-        ready = isinstance(imputer, ElicitedImputer) or imputer.knows(confounder)
+        ready = imputer.knows(confounder)
         with st.container():  # a fixed place, or a change in what it holds would close the editor below
             if ready:
                 _evidence(confounder, imputer, say)

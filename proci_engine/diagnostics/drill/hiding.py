@@ -1,15 +1,18 @@
 """A study with one covariate hidden, and what the table says that covariate really does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 
 from proci_engine.confounders.baseline import Baseline
+from proci_engine.data.columns import listing
 from proci_engine.data.covariates import MISSING_LEVEL, RARE_LEVEL, Feature
 from proci_engine.data.sample import Sample
 from proci_engine.diagnostics.placement import omissions
 from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.nuisance import fit_nuisance
+from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.progress import Progress
 from proci_engine.stats.ridge import first_slope
 
@@ -38,6 +41,13 @@ def can_hide(sample: Sample) -> list[str]:
     """One covariate must be left to adjust for."""
     telling = [feature.column for feature in sample.features if feature.level not in (MISSING_LEVEL, RARE_LEVEL)]
     return list(dict.fromkeys(telling)) if len(sample.covariates) > 1 else []
+
+
+def refuse_unhideable(sample: Sample, columns: Sequence[str]) -> None:
+    if not (possible := can_hide(sample)):
+        raise InputError("The drill hides one covariate and adjusts for the rest. Choose at least two covariates.")
+    if strays := [column for column in columns if column not in possible]:
+        raise InputError(f"The drill cannot hide '{strays[0]}'. Choose from: {listing(possible, 20)}.")
 
 
 def worth_hiding(baseline: Baseline) -> list[str]:

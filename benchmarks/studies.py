@@ -1,0 +1,22 @@
+"""Jobs, NHEFS and Twins, as the drills use them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.data.study import Study
+from proci_engine.data.table import Table, read_table, table_from_frame
+from proci_engine.experiments.datasets import twins
+
+
+def real_studies(data: Path, wanted: list[str]) -> Iterator[tuple[str, Table, Study]]:
+    for name in wanted:
+        if name == "twins":
+            dataset = twins(data)
+            yield "Twins", table_from_frame(dataset.frame), dataset.study
+        else:
+            yield (
+                {"jobs": "Jobs", "nhefs": "NHEFS"}[name],
+                read_table(example_file(name, ".csv")),
+                describe_example(name).study,
+            )
