@@ -1,32 +1,24 @@
-"""Does a confounder, given its true strengths, bring the estimate to the truth? And the two examples' estimates."""
+"""The examples' estimates, and Jobs with only its survey controls, where overlap is poor."""
 
-import numpy as np
+import pandas as pd
 
-from benchmarks.designs import OUTCOMES, simulate
 from proci_engine import run
 from proci_engine.analysis.examples import describe_example, example_file
-from proci_engine.confounders.adjustment import adjust
 from proci_engine.report.phrases import Phrases
 
-RUNS = 30
-ROWS = 4000
+EXPERIMENT_ROWS = 722  # the table lists the experiment's men first
 
 
 def main() -> None:
-    for name in ("jobs", "nhefs"):
-        result = run(example_file(name, ".csv"), describe_example(name).study, rounds=0)
+    jobs, study = pd.read_csv(example_file("jobs", ".csv")), describe_example("jobs").study
+    survey = jobs[(jobs["training"] == 1) | (jobs.index >= EXPERIMENT_ROWS)]
+    results = {
+        name: run(example_file(name, ".csv"), describe_example(name).study, rounds=0) for name in ("jobs", "nhefs")
+    }
+    for outcome in ("employed", "earnings_1978"):
+        results[f"survey controls, {outcome}"] = run(survey, study.model_copy(update={"outcome": outcome}), rounds=0)
+    for name, result in results.items():
         print(f"{name}: {result.measured.estimand} {Phrases(result.baseline.sample).estimate(result.measured)}")
-    print("outcome: truth, measured, adjusted, intervals that cover")
-    for outcome in OUTCOMES:
-        runs = []
-        for seed in range(1000, 1000 + RUNS):
-            simulation = simulate(outcome, ROWS, seed)
-            baseline = simulation.baseline(seed)
-            adjusted = adjust(baseline, [simulation.confounder]).estimate
-            low, high = adjusted.interval
-            runs.append((simulation.effect, baseline.measured.value, adjusted.value, low < simulation.effect < high))
-        *means, covered = np.mean(runs, 0)
-        print(f"{outcome}: {', '.join(f'{mean:.3f}' for mean in means)}, {covered * RUNS:.0f} of {RUNS}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,13 @@
-"""KCIT against causal-learn: agreement and speed on Jobs, then false alarms and power in simulation."""
+"""KCIT against causal-learn: agreement and speed on Jobs."""
 
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from benchmarks.designs import COVARIATES, OUTCOMES, simulate
 from proci_engine import kcit
 from proci_engine.analysis.examples import describe_example, example_file
-from proci_engine.confounders.elicited import ElicitedImputer
-from proci_engine.confounders.imputer import LEVEL
 
 
 def timed(compute: Callable[[], Any]) -> tuple[Any, float]:
@@ -36,39 +31,5 @@ def speed() -> None:
         print(f"{method}: p = {result.p_value:.7f}, {seconds:.3f} s, {peer_seconds / seconds:.1f}x")
 
 
-def rejections(outcome: str, rows: int, runs: int, **design: float) -> float:
-    simulations = (simulate(outcome, rows, seed, **design) for seed in range(1000, 1000 + runs))
-    tests = (
-        kcit(each.untreated, each.frame["t"], each.frame[list(COVARIATES)], seed=seed)
-        for seed, each in enumerate(simulations)
-    )
-    return float(np.mean([test.p_value < LEVEL for test in tests]))
-
-
-def calibration() -> None:
-    print("outcome: false alarms at 600 rows, with few treated, at 4,000 rows; power at 600 rows")
-    for outcome in OUTCOMES:
-        rates = [
-            rejections(outcome, 600, 500, pull=0),
-            rejections(outcome, 600, 500, pull=0, treated_odds=-2.5),
-            rejections(outcome, 4000, 200, pull=0),
-            rejections(outcome, 600, 200),
-        ]
-        print(f"{outcome}: {', '.join(f'{rate:.1%}' for rate in rates)}", flush=True)
-
-
-def review() -> None:
-    print("outcome: false alarms with nothing undecided; power with the true confounder undecided")
-    for outcome in OUTCOMES:
-        rejected = []
-        for seed in range(1000, 1040):
-            simulation = simulate(outcome, 1000, seed)
-            imputer = ElicitedImputer(simulation.baseline(seed))
-            rejected.append([not imputer.test([], cards).passed for cards in ([], [simulation.confounder])])
-        print(f"{outcome}: {', '.join(f'{rate:.1%}' for rate in np.mean(rejected, 0))}", flush=True)
-
-
 if __name__ == "__main__":
-    parts = {"speed": speed, "calibration": calibration, "review": review}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    speed()

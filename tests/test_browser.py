@@ -84,7 +84,7 @@ def test_from_upload_to_results_through_a_refresh_and_a_restart(page, server, tm
         expect(page.locator(".st-key-cmi .barlayer .point")).to_have_count(6)
         assert figure(page, "With accepted") == adjusted
         downloads = []
-        for label in ("Table with imputed columns (CSV)", "Results and assumptions (JSON)"):
+        for label in ("Table (CSV)", "Numbers (JSON)"):
             with page.expect_download() as download:
                 press(page, label)
             downloads.append(download.value.path())

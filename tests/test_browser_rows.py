@@ -76,7 +76,7 @@ def test_the_demo_needs_no_model_and_its_estimators_fill_in(page, app):
     expect(page.locator(".st-key-forest[data-stale=false]")).to_contain_text("ESCFR")
     expect(button(page, "Stop")).to_have_count(0)
     downloads = []
-    for label in ("Table with imputed columns (CSV)", "Results and assumptions (JSON)"):
+    for label in ("Table (CSV)", "Numbers (JSON)"):
         with page.expect_download() as download:
             press(page, label)
         downloads.append(download.value.path())

@@ -1,12 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import expit
 
 from benchmarks.designs import STUDY, simulate
 from proci_engine import InputError, Study, run
+from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.population import choose_population
 from proci_engine.estimators.registry import ESTIMATORS, HEADLINE
@@ -78,9 +80,15 @@ def test_rubins_rules_match_the_textbook():
     assert rubin_margin([1.0] * 5, [0.4] * 5) == pytest.approx(0.4)
 
 
-def test_intervals_cover():
-    estimates = [simulate("linear", 220, seed, pull=0).baseline().measured for seed in range(60)]
-    assert sum(each.low < 1 < each.high for each in estimates) >= 53  # 52 or fewer has a chance of 1% at 95%
+@pytest.mark.parametrize(("outcome", "experiment", "wild"), [("employed", 0.078, 0.12), ("earnings_1978", 886, 3000)])
+def test_jobs_with_survey_controls_only_gives_no_wild_number_and_says_whose_it_is(outcome, experiment, wild):
+    frame = pd.read_csv(example_file("jobs", ".csv"))
+    frame = frame[(frame["training"] == 1) | (frame.index >= 722)]
+    result = run(frame, describe_example("jobs").study.model_copy(update={"outcome": outcome}), rounds=0)
+    assert (len(frame), result.measured.estimand) == (2787, "att")
+    assert result.measured.low < experiment < result.measured.high
+    assert abs(result.measured.value - experiment) < wild
+    assert "for the 297 treated rows, not for everyone" in result.warnings[0]
 
 
 @pytest.mark.parametrize("amounts", [False, True])

@@ -5,6 +5,8 @@ from scipy.stats import binomtest
 
 from benchmarks.designs import COVARIATES, OUTCOMES, simulate
 from proci_engine import InputError, kcit
+from proci_engine.runtime.device import to_tensor
+from proci_engine.stats.kcit_fast import FastTest
 
 
 def untreated(outcome, rows, seed, **design):
@@ -41,6 +43,22 @@ def test_the_default_detects_a_change_in_spread_alone_and_takes_a_continuous_t()
     z, t, noise = np.random.default_rng(0).normal(size=(3, 1500))
     assert kcit(z + noise * (1 + (t > 0)), t > 0, z).p_value < 0.001
     assert kcit(z + t**2 + noise, t, z).p_value < 0.001
+
+
+def test_the_default_detects_a_dependence_that_flips_with_z_and_averages_out():
+    z, t, noise = np.random.default_rng(0).normal(size=(3, 1500))
+    assert kcit(noise + 0.4 * np.sign(z) * np.sign(t), t > 0, z).p_value < 0.001
+
+
+def test_copies_of_a_row_in_a_cluster_add_no_evidence():
+    def p_values(clusters):
+        copies = [
+            [to_tensor(each).repeat_interleave(5, 0) for each in untreated("linear", 200, seed, pull=0)]
+            for seed in range(40)
+        ]
+        return np.array([FastTest(t[:, None], z, 0, clusters).run(y[:, None])[1] for y, t, z in copies])
+
+    assert (p_values(to_tensor(np.arange(1000) // 5).long()) < 0.05).sum() <= 7 < 20 < (p_values(None) < 0.05).sum()
 
 
 @pytest.mark.parametrize("method", ["auto", "exact"])

@@ -3,7 +3,7 @@ import pytest
 
 from proci_engine import Categorical, Normal, Range, Variable
 from proci_engine.confounders import prompts
-from proci_engine.confounders.answers import direction_of, range_of, signed
+from proci_engine.confounders.answers import direction_of, range_of, selection_direction, signed
 from proci_engine.confounders.naming import History, fresh_names, tidy_name
 from proci_engine.confounders.proposals import propose
 from proci_engine.llm.hosted import HostedModel
@@ -24,6 +24,11 @@ def test_a_liking_for_one_word_or_one_position_decides_nothing():
 def test_a_direction_needs_every_wording_to_agree():
     up, down = answer((0.9, 0.8), (0.6, 0.5)), answer((0.1, 0.2), (0.7, 0.5))
     assert (direction_of(up, up), direction_of(down, down), direction_of(up, down)) == (1, -1, 0)
+
+
+def test_selection_needs_both_orders_of_the_options_to_agree():
+    steady, torn = answer((0.6, 0.7), (0.5, 0.5)), answer((0.98, 0.4), (0.5, 0.5))
+    assert [selection_direction(each) for each in (steady, steady[:, ::-1], torn)] == [1, -1, 0]
 
 
 def test_doubt_widens_a_range_and_no_direction_centres_it():

@@ -9,7 +9,7 @@ from proci_engine import Normal, Study, run
 from proci_engine.confounders.comparison import Comparison
 from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.data.table import table_from_frame
-from proci_engine.diagnostics.subgroups import subgroups
+from proci_engine.diagnostics.subgroups import split_by, subgroups
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.report.export import augmented_csv
 from proci_engine.report.phrases import Phrases
@@ -53,7 +53,7 @@ def test_exported_text_cannot_run_as_a_formula_or_steer_a_terminal():
     table = table_from_frame(simulate("linear", 200, 0).frame.assign(**{"=note": "@SUM(A1)"}))
     believed = [confounder(1, 1, Normal(mean=-100, sd=2), name="=cmd\x1b[2J")]
     result = run(table, STUDY, rounds=0, confounders=believed)
-    exported = pd.read_csv(io.BytesIO(augmented_csv(table, ElicitedImputer(result.baseline), believed)))
+    exported = pd.read_csv(io.BytesIO(augmented_csv(result)))
     assert set(exported["'=note"]) == {"'@SUM(A1)"}
     assert exported["'=cmd\x1b[2J (imputed)"].mean() == pytest.approx(-100, abs=0.5)
     assert list(exported["y"]) == pytest.approx(list(table.frame["y"]))
@@ -65,6 +65,6 @@ def test_subgroups_recover_their_own_effects(estimand):
     simulation = simulate("linear", 5000, 1)
     table = table_from_frame(simulation.frame.eval("y = y + 2 * t * e"))
     baseline = run(table, Study(**{**dict(STUDY), "estimand": estimand}), rounds=0).baseline
-    groups = subgroups(ElicitedImputer(baseline), table, "e", [simulation.confounder])
+    groups = subgroups(ElicitedImputer(baseline), split_by(baseline, "e"), [simulation.confounder])
     assert [each.label.split(" (")[0] for each in groups] == ["e = 0", "e = 1"]
     assert [each.adjusted.value for each in groups] == pytest.approx([1, 3], abs=0.2)

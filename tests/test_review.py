@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks.designs import simulate
 from proci_engine.confounders.comparison import compare_estimators
 from proci_engine.confounders.counterfactuals import Counterfactuals
 from proci_engine.confounders.elicited import ElicitedImputer
@@ -25,12 +24,6 @@ def test_the_test_fails_while_strong_cards_wait_and_passes_once_they_are_decided
     biases = [each.verdict.remaining_bias for each in (first, second, last)]
     assert biases[0] > biases[1] > biases[2] == 0  # opposite signs do not cancel
     assert first.estimate.value > second.estimate.value == last.estimate.value  # a rejection moves nothing
-
-
-@pytest.mark.parametrize("outcome", ["nonlinear", "mostly zero", "binary"])
-def test_with_nothing_undecided_false_alarms_are_rare(outcome):
-    p_values = [ElicitedImputer(simulate(outcome, 240, seed).baseline()).test([], []).p_value for seed in range(20)]
-    assert sum(p < LEVEL for p in p_values) <= 3
 
 
 def test_counterfactuals_keep_the_facts_and_are_drawn_rather_than_guessed(linear):

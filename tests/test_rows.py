@@ -10,7 +10,8 @@ from benchmarks.designs import STUDY, simulate
 from proci_engine import InputError, ModelSpec, RowSettings, run
 from proci_engine.analysis.growth import COLLAPSED
 from proci_engine.confounders.rows.topics import Topic
-from proci_engine.report.summary import as_json, as_text
+from proci_engine.report.json_summary import as_json
+from proci_engine.report.summary import as_text
 from proci_engine.runtime.errors import ConsentError
 from proci_engine.runtime.progress import Progress
 from tests.beliefs import confounder

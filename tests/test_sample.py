@@ -5,6 +5,7 @@ import torch
 
 from benchmarks.designs import COVARIATES, STUDY, simulate
 from proci_engine import Filter, InputError, Variable
+from proci_engine.data.filters import parse_filter
 from proci_engine.data.sample import prepare
 from proci_engine.data.table import table_from_frame
 
@@ -76,6 +77,53 @@ def test_dates_count_as_time_and_not_as_categories(spell):
     assert torch.allclose(as_dates.x, prepared(FRAME.assign(when=days), also=["when"]).x)
 
 
+@pytest.mark.parametrize(
+    ("study", "treated", "rows", "arms"),
+    [
+        ({"treated": ">=6"}, 120, 300, ("under 6", "6 or more")),
+        ({"treated": "> 6", "control": "0"}, 90, 120, ("0", "over 6")),
+        ({"control": "\u22642"}, 210, 300, ("2 or less", "over 2")),
+    ],
+)
+def test_a_dose_is_cut_at_a_threshold(study, treated, rows, arms):
+    sample = prepared(FRAME.assign(t=ROWS % 10), **study)
+    assert (int(sample.t.sum()), len(sample), sample.arms) == (treated, rows, arms)
+
+
+def test_a_category_named_like_a_threshold_stays_a_category():
+    sample = prepared(FRAME.assign(t=np.array(["<18", "18-65", ">65"])[ROWS % 3]), treated=">65", control="<18")
+    assert (len(sample), sample.arms) == (200, ("<18", ">65"))
+
+
+def test_an_outcome_is_cut_at_a_threshold_or_at_one_of_its_categories_and_its_gaps_stay_gaps():
+    sample = prepared(FRAME.assign(y=FRAME["y"].mask(ROWS < 10)), event="<1.5")
+    assert (sample.binary, sample.event, sample.y.tolist()) == (True, "under 1.5", list(FRAME["y"][10:] < 1.5))
+    assert prepared(FRAME.assign(y=np.array(["home", "ward", "dead"])[ROWS % 3]), event="Dead").y.sum() == 100
+
+
+@pytest.mark.parametrize(
+    ("rule", "query"),
+    [
+        ("a>0", "a > 0"),
+        ("a <= -0.5", "a <= -0.5"),
+        ("site=North, east", "site != 'west'"),
+        ("site!=west", "site != 'west'"),
+        ("site size<2", "`site size` < 2"),
+    ],
+)
+def test_a_written_filter_keeps_what_pandas_keeps(rule, query):
+    frame = FRAME.assign(site=np.array(["north", "east", "west"])[ROWS % 3], **{"site size": ROWS % 4})
+    assert list(prepared(frame, filters=(parse_filter(rule, list(frame)),)).row_ids) == list(
+        frame.query(query).index + 1
+    )
+
+
+def test_filtering_by_the_outcome_is_warned_of_and_an_unreadable_filter_refused():
+    assert any("by their outcome" in each for each in prepared(filters=(Filter(column="y", above=0),)).warnings)
+    with pytest.raises(InputError, match="cannot be read"):
+        parse_filter("a about 3", list(FRAME))
+
+
 def test_filters_keep_the_matching_rows():
     sample = prepared(filters=(Filter(column="u", values=("0",)), Filter(column="a", at_least=-1, at_most=1.5)))
     assert len(sample) == ((FRAME["u"] == 0) & FRAME["a"].between(-1, 1.5)).sum()
@@ -120,6 +168,9 @@ def test_a_later_measurement_is_flagged():
         (FRAME, {"outcome": "a"}, "two roles, outcome and covariate"),
         (FRAME, {"covariates": ()}, "at least one covariate"),
         (FRAME, {"cluster": "u"}, "2 clusters"),
+        (FRAME.assign(t=ROWS), {}, "Give a threshold"),
+        (FRAME.assign(t=ROWS), {"treated": ">5", "control": "<9"}, "both over 5 and under 9"),
+        (FRAME, {"filters": (Filter(column="a", above=99),)}, r"No row passes the filters \(a is over 99"),
     ],
 )
 def test_an_impossible_study_is_refused_early(frame, study, message):

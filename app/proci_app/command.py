@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from proci_engine.runtime.errors import ProciError
 
@@ -19,6 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     _run_options(
         commands.add_parser("run", help="analyse a table unattended", description="Analyse a table unattended.")
     )
+    _replay_options(commands.add_parser("replay", help="compute an analysis file's numbers again, with no model"))
     _experiment_options(commands.add_parser("experiment", help="run one of the ProCI paper's experiments"))
     return parser
 
@@ -33,9 +35,14 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     add("--treatment", required=True, metavar="COL", help="the column that says who was treated")
     add("--outcome", required=True, metavar="COL", help="a column of numbers, or one with two values")
     add("--covariates", required=True, type=_listed, metavar="A,B|all", help="columns measured before treatment")
-    add("--treated", metavar="VALUE", help="the treated value, unless the column is 0/1, yes/no or true/false")
-    add("--control", metavar="VALUE", help="the comparison value, if there are more than two")
-    add("--event", metavar="VALUE", help="which value of a two-valued outcome to count, unless it is 1, yes or true")
+    add(
+        "--treated", metavar="VALUE", help="the treated value, or a threshold like '>=10'; not needed for 0/1 or yes/no"
+    )
+    add("--control", metavar="VALUE", help="the comparison value or threshold, if there are more than two values")
+    add("--event", metavar="VALUE", help="the outcome's value to count, or a threshold like '<2500'")
+    add(
+        "--where", action="append", default=[], metavar="RULE", help="keep rows like 'age>=18', 'site=a,b' or 'site!=c'"
+    )
     add(
         "--categorical", default="", type=_listed, metavar="A,B", help="covariates whose numbers are codes, not amounts"
     )
@@ -51,8 +58,35 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     add("--introduction", default="", metavar="TEXT", help="who the rows are, where and when; the model reads this")
     add("--descriptions", metavar="FILE", help="a UTF-8 text file with lines of 'column: meaning'")
     add("--method", choices=("elicited", "rows"), default="elicited", help="ask about each confounder, or each row")
-    add("--json", action="store_true", help="print one JSON object")
+    add(
+        "--drill",
+        default="",
+        type=_listed,
+        metavar="A,B|auto",
+        help="covariates to hide, to test the model on this table",
+    )
+    _output_options(parser)
     _shared_options(parser, "to fit beside the headline")
+
+
+def _replay_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="an analysis file, saved by the app or with --save NAME.proci")
+    _output_options(parser)
+    _estimator_options(parser, "to fit beside the headline")
+
+
+def _output_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--json", action="store_true", help="print one JSON object")
+    kinds = "the report (.html), the analysis file (.proci), the table (.csv, .parquet) or the numbers (.json)"
+    add("--save", action="append", default=[], type=Path, metavar="FILE", help=f"write {kinds}; may be repeated")
+    add("--overwrite", action="store_true", help="let --save replace files that exist")
+
+
+def _estimator_options(parser: argparse.ArgumentParser, estimators_are: str) -> None:
+    add = parser.add_argument
+    add("--estimators", default="", type=_listed, metavar="A,B|all", help=f"{estimators_are}: {ESTIMATORS}")
+    add("--grid", choices=("quick", "paper"), default="quick", help="the settings that the networks choose among")
 
 
 def _experiment_options(parser: argparse.ArgumentParser) -> None:
@@ -70,8 +104,7 @@ def _shared_options(parser: argparse.ArgumentParser, estimators_are: str) -> Non
     add(
         "--rounds", type=int, default=5, metavar="N", help="the most proposals to accept (default: 5); 0 loads no model"
     )
-    add("--estimators", default="", type=_listed, metavar="A,B|all", help=f"{estimators_are}: {ESTIMATORS}")
-    add("--grid", choices=("quick", "paper"), default="quick", help="the settings that the networks choose among")
+    _estimator_options(parser, estimators_are)
     add("--model", metavar="NAME", help="a Hub name, a folder, or a server's model name")
     add("--base-url", metavar="URL", help="an OpenAI-compatible server; its key is read from PROCI_API_KEY")
     add("--seed", type=int, default=0, metavar="N", help="fixes every random choice (default: 0)")
@@ -100,6 +133,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from proci_app.run_command import run_command
 
             run_command(arguments)
+        elif arguments.command == "replay":
+            from proci_app.replay_command import replay_command
+
+            replay_command(arguments)
         elif arguments.command == "experiment":
             from proci_app.experiment_command import experiment_command
 

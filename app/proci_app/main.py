@@ -14,6 +14,7 @@ page = st.navigation(
         st.Page("screens/describe.py", title="Describe", icon=":material/edit_note:"),
         st.Page("screens/review.py", title="Review", icon=":material/rule:"),
         st.Page("screens/results.py", title="Results", icon=":material/insights:"),
+        st.Page("screens/drill.py", title="Drill", icon=":material/visibility_off:"),
     ],
     position="top",
 )

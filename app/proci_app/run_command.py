@@ -1,10 +1,10 @@
 """`proci run`: from arguments to a study, and from a result to standard output."""
 
-import json
 from argparse import Namespace
 from pathlib import Path
 
 from proci_engine.data.descriptions import parse_descriptions
+from proci_engine.data.filters import parse_filter
 from proci_engine.data.study import Study, Variable
 from proci_engine.data.table import Table, read_table
 from proci_engine.llm.providers import choose_model
@@ -17,27 +17,34 @@ def run_command(arguments: Namespace) -> None:
     study = _study(arguments, table)
 
     # Imported late, so that a bad file is reported before torch has loaded.
-    from proci_app.model_options import api_keys, row_settings, show, to_standard_error
+    from proci_app.model_options import api_keys, row_settings, to_standard_error
+    from proci_app.output import check_destinations, deliver, keep_unfinished
+    from proci_engine.analysis.growth import UnfinishedError
     from proci_engine.analysis.unattended import run
-    from proci_engine.report.summary import as_json, as_text
 
     api_key, counterfactual_api_key = api_keys(arguments)
-    result = run(
-        table,
-        study,
-        rounds=arguments.rounds,
-        method=arguments.method,
-        rows=row_settings(arguments),
-        send_rows=arguments.send_rows,
-        model=model,
-        api_key=api_key,
-        counterfactual_api_key=counterfactual_api_key,
-        estimators=arguments.estimators,
-        grid=arguments.grid,
-        seed=arguments.seed,
-        progress=to_standard_error(),
-    )
-    show(json.dumps(as_json(result), indent=2, allow_nan=False) if arguments.json else as_text(result))
+    check_destinations(arguments)
+    try:
+        result = run(
+            table,
+            study,
+            rounds=arguments.rounds,
+            method=arguments.method,
+            rows=row_settings(arguments),
+            send_rows=arguments.send_rows,
+            model=model,
+            api_key=api_key,
+            counterfactual_api_key=counterfactual_api_key,
+            estimators=arguments.estimators,
+            grid=arguments.grid,
+            drill=arguments.drill,
+            seed=arguments.seed,
+            progress=to_standard_error(),
+        )
+    except UnfinishedError as error:
+        keep_unfinished(arguments, error.result)
+        raise
+    deliver(arguments, result)
 
 
 def _study(arguments: Namespace, table: Table) -> Study:
@@ -61,6 +68,7 @@ def _study(arguments: Namespace, table: Table) -> Study:
         control=arguments.control,
         event=arguments.event,
         estimand=arguments.estimand,
+        filters=[parse_filter(rule, columns) for rule in arguments.where],
         variables={
             name: Variable(kind="category" if name in categorical else None, missing_codes=missing) for name in columns
         },

@@ -36,7 +36,8 @@ def calibration(design: Design, seed: int) -> Measures:
 
 def power(design: Design, seed: int) -> Measures:
     """`exact` is causal-learn's KCI: the tests hold their p-values to within 0.00001 of each other."""
-    runs = {"null": generate(design, seed), **{name: generate(design, seed, name) for name in ALTERNATIVES}}
+    runs: dict[str, Run] = {name: generate(design, seed, name) for name in ALTERNATIVES}
+    runs["null"] = generate(design, seed)
     return {
         f"{name} {method}": _p_value(run, seed, method) for name, run in runs.items() for method in ("auto", "exact")
     }

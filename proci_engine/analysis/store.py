@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +14,7 @@ from filelock import FileLock
 from proci_engine.analysis.record import FORMAT_VERSION, Analysis
 from proci_engine.data.table import Table
 from proci_engine.runtime.errors import StaleWriteError, StorageError
-from proci_engine.runtime.paths import data_folder
+from proci_engine.runtime.paths import data_folder, write_whole
 
 RECORD, TABLE, TABLE_NOTES = "analysis.json", "table.parquet", "table.json"
 
@@ -29,7 +28,7 @@ class Store:
         with _saving():
             folder.mkdir(mode=0o700)
             for name, content in as_files(analysis, table).items():
-                _write(folder / name, content)
+                write_whole(folder / name, content)
         return analysis
 
     def load(self, analysis_id: str) -> Analysis:
@@ -66,7 +65,7 @@ class Store:
             )
             only_added &= set(after.drills) <= set(before.drills)
             after = after.but(revision=before.revision + (not only_added), saved=datetime.now(UTC))
-            _write(path, after.model_dump_json().encode())
+            write_whole(path, after.model_dump_json().encode())
         return after
 
     def recent(self, count: int) -> list[Analysis]:
@@ -101,16 +100,6 @@ def parse_analysis(content: bytes) -> Analysis:
     if saved["format"] > FORMAT_VERSION:
         raise StorageError("This analysis was saved by a newer ProCI. Upgrade to open it.")
     return Analysis.model_validate(saved | {"format": FORMAT_VERSION})  # later formats only added fields
-
-
-def _write(path: Path, content: bytes) -> None:
-    """Readers see the old content or the new, even if the process dies here."""
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
 
 
 @contextmanager

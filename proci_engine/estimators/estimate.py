@@ -16,6 +16,7 @@ class Population:
     rows: torch.Tensor = field(repr=False)  # a mask over the sample
     description: str
     warnings: tuple[str, ...] = ()
+    supported: bool = True  # by overlap
     stands_for: torch.Tensor | None = field(default=None, repr=False)  # rows, itself included; 0 if others stand in
     unresolved_bias: float = 0.0  # roughly what gaps in the covariates could still cause
 

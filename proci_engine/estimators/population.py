@@ -47,4 +47,4 @@ def choose_population(t: torch.Tensor, propensity: torch.Tensor, chosen: Estiman
             f"{int(alone.sum()):,} of {len(t):,} rows have almost no counterparts in the other arm, "
             f"so the effect is for {description}, not for everyone."
         )
-    return Population(estimand, rows, description, tuple(warnings))
+    return Population(estimand, rows, description, tuple(warnings), estimand in supported)

@@ -21,7 +21,6 @@ from proci_engine.experiments.setup import Setup
 from proci_engine.report.phrases import p_value
 from proci_engine.report.row_phrases import check_sentence
 from proci_engine.runtime.errors import ModelError
-from proci_engine.runtime.seeds import derive_seed
 
 
 @dataclass(frozen=True)
@@ -81,8 +80,8 @@ class RowRun:
     def all_at_once(self, count: int) -> list[Confounder]:
         """From the first round's names alone, so that none is told of another or screened against it."""
         setup, sample = self._setup, self.baseline.sample
-        model, seed = setup.models(setup.model), derive_seed(self.baseline.seed, "names", 1, 0, 0)
-        offered = sample_names(model, sample, History(), seed, setup.rows.temperature, setup.progress)
+        model = setup.models(setup.model)
+        offered = sample_names(model, sample, History(), self.baseline.seed, 0, setup.rows.temperature, setup.progress)
         interview = Interview(model, sample, find_anchors(self.baseline), setup.progress)
         outlines = filter(None, map(interview.outline, fresh_names(model, sample, [], offered, setup.progress)))
         confounders = [each for _, each in zip(range(count), outlines, strict=False)]

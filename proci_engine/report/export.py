@@ -1,27 +1,43 @@
-"""The rows in use, with imputed confounders and per-row effects, as CSV."""
-
-from collections.abc import Sequence
+"""The rows in use, with imputed confounders and per-row effects."""
 
 import pandas as pd
 
+from proci_engine.analysis.result import Result
 from proci_engine.confounders.adjustment import row_effects
-from proci_engine.confounders.belief import Confounder
-from proci_engine.confounders.imputer import Imputer
-from proci_engine.data.table import Table
 from proci_engine.runtime.device import to_numpy
 
+ROW_NUMBER = "row in file"
 
-def augmented_csv(table: Table, imputer: Imputer, accepted: Sequence[Confounder]) -> bytes:
-    baseline, sample = imputer.baseline, imputer.baseline.sample
-    imputed = imputer.confounders(accepted, sample.everyone)
+
+def augmented(result: Result) -> pd.DataFrame:
+    """Every added column says in its name that it is imputed or modelled. The index is each row's number."""
+    baseline, sample, accepted = result.baseline, result.baseline.sample, result.analysis.accepted
+    imputed = result.imputer.confounders(accepted, sample.everyone)
     added = {
         f"{each.name} (imputed)": each.belief.distribution.display(to_numpy(imputed[each.name][0])) for each in accepted
     }
     added["effect, measured covariates (modelled)"] = to_numpy(row_effects(baseline, []))
     if accepted:
-        added["effect, with confounders (modelled)"] = to_numpy(imputer.row_effects(accepted))
-    frame = pd.concat([table.frame.loc[sample.row_ids], pd.DataFrame(added, index=sample.row_ids)], axis=1)
-    return spreadsheet_csv(frame, "row in file")
+        added["effect, with confounders (modelled)"] = to_numpy(result.imputer.row_effects(accepted))
+    added["chance of treatment (modelled)"] = to_numpy(baseline.nuisance.propensity)
+    added["in the population (modelled)"] = to_numpy(baseline.population.rows).astype(int)
+    frame = sample.table.frame.loc[sample.row_ids]
+    fresh = pd.DataFrame({_unused(name, frame): values for name, values in added.items()}, index=sample.row_ids)
+    return pd.concat([frame, fresh], axis=1).rename_axis(_unused(ROW_NUMBER, frame))
+
+
+def _unused(name: str, frame: pd.DataFrame) -> str:
+    """The table may itself be an earlier export."""
+    return _unused(f"new {name}", frame) if name in frame else name
+
+
+def augmented_csv(result: Result) -> bytes:
+    frame = augmented(result)
+    return spreadsheet_csv(frame, str(frame.index.name))
+
+
+def augmented_parquet(result: Result) -> bytes:
+    return augmented(result).reset_index().to_parquet(index=False)
 
 
 def spreadsheet_csv(frame: pd.DataFrame, index_label: str | None) -> bytes:

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from proci_engine.confounders.belief import Belief, Confounder
 from proci_engine.confounders.ranges import Range
@@ -58,12 +59,12 @@ class Phrases:
     @property
     def treatment(self) -> str:
         name, arms = self.name(str(self.sample.study.treatment)), self.sample.arms
-        return f"{name} = {arms[1]}" if arms else name
+        return _being(name, arms[1]) if arms else name
 
     @property
     def outcome(self) -> str:
         name = self.name(str(self.sample.study.outcome))
-        return f"{name} = {self.sample.event}" if self.sample.event else name
+        return _being(name, self.sample.event) if self.sample.event else name
 
     @property
     def unit(self) -> str:
@@ -71,13 +72,20 @@ class Phrases:
         return "points" if self.sample.binary else match[1] if match else ""
 
     @property
+    def in_units(self) -> str:
+        return f" ({self.unit})" if self.unit else ""
+
+    @cached_property
+    def spread(self) -> float:
+        return float(self.sample.y.std())
+
+    @property
     def scale(self) -> int:
         return 100 if self.sample.binary else 1
 
     def figure(self, effect: float, signed: bool = True) -> str:
         """An effect to a fixed number of decimals for this outcome, so that the ends of an interval line up."""
-        spread = float(self.sample.y.std()) * self.scale
-        decimals = min(max(2 - math.floor(math.log10(spread)), 0), 12)
+        decimals = min(max(2 - math.floor(math.log10(self.spread * self.scale)), 0), 12)
         rounded = round(effect * self.scale, decimals) + 0.0
         return f"{rounded:{'+' if signed and rounded else ''},.{decimals}f}".replace("-", "\u2212")
 
@@ -167,6 +175,13 @@ class Phrases:
             f"The estimate would reach zero if one more trait, held by half the rows, multiplied the odds of "
             f"{self.treatment} by {point.odds_ratio:g} and {effect}."
         )
+
+
+def _being(name: str, value: str) -> str:
+    """A threshold reads as "dose over 10" or "dose of 10 or more", and a category as "care = coaching"."""
+    if re.fullmatch(r"(over|under) -?[\d.]+", value):
+        return f"{name} {value}"
+    return f"{name} of {value}" if re.fullmatch(r"-?[\d.]+ or (more|less)", value) else f"{name} = {value}"
 
 
 def _on_odds(strength: Range, target: str) -> str:

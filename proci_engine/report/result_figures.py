@@ -1,23 +1,15 @@
-"""The figures of the results page."""
+"""The forest plot and the CMI plot."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
 
-from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.comparison import Comparison
-from proci_engine.diagnostics.balance import BALANCED, Balance
 from proci_engine.diagnostics.information import Information
-from proci_engine.diagnostics.tipping import ODDS_RATIOS, TippingPoint
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.style import ACCENT, ADJUSTED, MEASURED, label, named_rows, new_figure
-from proci_engine.runtime.device import to_numpy
-
-SHOWN_COVARIATES = 10
-OVERLAP_BINS = 25
 
 
 def error_bars(estimates: Sequence[Estimate], scale: int, colour: str) -> dict[str, Any]:
@@ -35,7 +27,7 @@ def error_bars(estimates: Sequence[Estimate], scale: int, colour: str) -> dict[s
 def forest(comparisons: Sequence[Comparison], say: Phrases, places: int = 0) -> go.Figure:
     """With room for `places` rows, so that the page stays still while they arrive."""
     labels = [each.label for each in comparisons] + [""] * (places - len(comparisons))
-    title = f"Effect on {say.outcome}" + (f" ({say.unit})" if say.unit else "")
+    title = f"Effect on {say.outcome}{say.in_units}"
     figure = new_figure(
         120 + (60 if len(labels) < 5 else 42) * len(labels),
         showlegend=True,
@@ -84,57 +76,3 @@ def information_bars(measures: Sequence[Information]) -> go.Figure:
         bars = {"orientation": "h", "texttemplate": "%{x:.4f}", "textposition": "outside", "cliponaxis": False}
         figure.add_bar(x=values, name=name, marker={"color": colour}, hoverinfo="x", **bars)
     return figure.update_layout(margin={"r": 50})
-
-
-def tipping_curve(points: Sequence[TippingPoint], say: Phrases) -> go.Figure:
-    binary = say.sample.binary
-    figure = new_figure(
-        260,
-        xaxis={"title": {"text": "Multiplies the odds of treatment by"}, "type": "log", "tickvals": ODDS_RATIOS},
-        yaxis={"title": {"text": label("Odds ratio on outcome" if binary else f"Effect on outcome {say.unit}", 40)}},
-    )
-    strengths = [math.exp(each.outcome_strength) if binary else each.outcome_strength for each in points]
-    figure.add_scatter(
-        x=[each.odds_ratio for each in points], y=strengths, mode="lines+markers", line={"color": ACCENT}
-    )
-    return figure.add_hline(int(binary), line={"color": MEASURED, "width": 1})
-
-
-def overlap_histogram(baseline: Baseline) -> go.Figure:
-    figure = new_figure(
-        280,
-        barmode="overlay",
-        bargap=0.05,
-        xaxis={"title": {"text": "Chance of treatment, given the covariates"}, "tickformat": ".0%", "range": [0, 1]},
-        yaxis={"title": {"text": "Share of the arm"}, "tickformat": ".0%"},
-    )
-    centres = [(step + 0.5) / OVERLAP_BINS for step in range(OVERLAP_BINS)]
-    for arm, (name, colour) in enumerate((("Comparison", MEASURED), ("Treated", ADJUSTED))):
-        chances = baseline.nuisance.propensity[baseline.sample.t == arm]
-        shares = to_numpy(chances.histc(OVERLAP_BINS, 0, 1) / len(chances))
-        figure.add_bar(x=centres, y=shares, name=name, marker={"color": colour}, opacity=0.7)
-    return figure
-
-
-def balance_dots(gaps: Sequence[Balance]) -> go.Figure:
-    shown = gaps[:SHOWN_COVARIATES]
-    figure = new_figure(
-        max(280, 110 + 30 * len(shown)),
-        xaxis={"title": {"text": "Gap between arms (standard deviations)"}, "rangemode": "tozero", "showgrid": True},
-        yaxis=named_rows([each.label for each in shown]),
-    )
-    for name, values, colour, symbol in (
-        ("Before weighting", [each.before for each in shown], MEASURED, "circle"),
-        ("After", [each.after for each in shown], ADJUSTED, "diamond"),
-    ):
-        marker = {"color": colour, "size": 9, "symbol": symbol}
-        figure.add_scatter(
-            x=values,
-            y=list(range(len(shown))),
-            name=name,
-            mode="markers",
-            marker=marker,
-            hoverinfo="x",
-            cliponaxis=False,
-        )
-    return figure.add_vline(BALANCED, line={"color": ACCENT, "dash": "dash", "width": 1.5})

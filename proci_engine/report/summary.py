@@ -1,87 +1,19 @@
-"""A result as one JSON object, or as lines of text."""
-
-import math
-from dataclasses import asdict
-from typing import Any
+"""A result as lines of text."""
 
 from proci_engine.analysis.result import Result
-from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import Topic
-from proci_engine.estimators.estimate import Estimate
 from proci_engine.report import row_phrases
+from proci_engine.report.assumptions import assumed
+from proci_engine.report.drill_phrases import by_model, drill_finding, drill_lines
+from proci_engine.report.findings import CHECKS
 from proci_engine.report.phrases import METHOD, PASS_MEANS, Phrases, p_value
-
-
-def as_json(result: Result) -> dict[str, Any]:
-    analysis = result.analysis
-    return {
-        "rows_used": len(result.baseline.sample),
-        "estimand": result.measured.estimand,
-        "population": result.measured.population.description,
-        "method": analysis.method,
-        "seed": analysis.seed,
-        "measured": _estimate(result.measured),
-        "adjusted": _estimate(result.adjusted),
-        "worst_case": result.worst_case,
-        "confounders": [_confounder(result, each) for each in analysis.accepted],
-        "decisions": [decision.model_dump() for decision in analysis.decisions],
-        "p_values": result.p_values,
-        "remaining_bias": [each.verdict.remaining_bias for each in result.rounds],
-        "p_value_doubts": [each.verdict.doubt or None for each in result.rounds],
-        "imputer_check": result.check and {**asdict(result.check), "passed": result.check.passed},
-        "estimators": {
-            name: {"measured": _estimate(each.measured), "adjusted": _estimate(each.adjusted)}
-            for name, each in result.estimators.items()
-        },
-        "warnings": list(result.warnings),
-    }
-
-
-def _confounder(result: Result, confounder: Confounder) -> dict[str, Any]:
-    described: dict[str, Any] = {
-        "name": confounder.name,
-        "explanation": confounder.explanation,
-        "distribution": confounder.belief.distribution.family,
-        "meaning": confounder.meaning,
-        "model": result.analysis.card(confounder.name).model,
-        "belief": result.imputer.in_force(confounder).belief.model_dump(mode="json"),
-    }
-    if isinstance(imputer := result.imputer, RowImputer):
-        implied, topic = imputer.implied(confounder), Topic.values(confounder)
-        found = imputer.extended(topic)
-        described["rows"] = {
-            "model": imputer.answers[topic.key].model,
-            "model_passed_check": imputer.vouched_for(confounder),
-            "asked": found.asked,
-            "fidelity": found.fidelity,
-            "collapsed": found.collapsed,
-            "on_treatment": asdict(implied.on_treatment),
-            "on_outcome": asdict(implied.on_outcome),
-        }
-    return described
-
-
-def _estimate(estimate: Estimate | None) -> dict[str, Any] | None:
-    if estimate is None or math.isnan(estimate.value):
-        return None
-    risks = dict(zip(("risk_untreated", "risk_treated"), estimate.risks, strict=True)) if estimate.risks else {}
-    averages = {"ate": estimate.ate, "att": estimate.att}
-    further = {name: value for name, value in averages.items() if value is not None and not math.isnan(value)}
-    runs = {"by_seed": estimate.by_seed, "setting": estimate.setting} if estimate.by_seed else {}
-    return {"estimate": estimate.value, "low": estimate.low, "high": estimate.high, **risks, **further, **runs}
-
-
-def _details(result: Result, confounder: Confounder, say: Phrases) -> list[str]:
-    imputer = result.imputer
-    details = [confounder.explanation, say.distribution(imputer.in_force(confounder))]
-    if isinstance(imputer, RowImputer):
-        coverage = row_phrases.coverage(imputer.extended(Topic.values(confounder)))
-        return [*details, *row_phrases.implied_strengths(imputer, confounder, say), coverage]
-    details.append(say.links(confounder.belief))
-    for contrast in range(len(confounder.belief.strengths)):
-        details += [f"{say.on_treatment(confounder, contrast)}.", f"{say.on_outcome(confounder, contrast)}."]
-    return details
+from proci_engine.report.sensitivity_phrases import (
+    benchmark_sentence,
+    e_value_sentence,
+    robustness_sentence,
+    tipping_sentence,
+)
 
 
 def as_text(result: Result) -> str:
@@ -99,17 +31,35 @@ def as_text(result: Result) -> str:
                 lines.append(f"  {label}  {'; '.join(filter(None, (say.estimate(estimate), say.risks(estimate))))}")
     if result.worst_case:
         lines.append("Worst case over the stated ranges: {} to {}".format(*map(say.amount, result.worst_case)))
+    shares = result.shares
     for confounder in result.analysis.accepted:
         source = result.analysis.card(confounder.name).model or "you"
         verb = "proposed" if result.analysis.method == "rows" else "set"
-        details = filter(None, _details(result, confounder, say))
-        lines += ["", f"{confounder.name} ({verb} by {source})", *(f"  {detail}" for detail in details)]
+        details = [confounder.explanation, *(line for line, _ in assumed(result.imputer, confounder, say))]
+        if isinstance(result.imputer, RowImputer):
+            details.append(row_phrases.coverage(result.imputer.extended(Topic.values(confounder))))
+        details.append(f"Its share of the shift: {say.amount(shares[confounder.name])}.")
+        lines += ["", f"{confounder.name} ({verb} by {source})", *(f"  {detail}" for detail in details if detail)]
     if result.confounders or result.check:
         method, doubted = result.analysis.method, any(each.verdict.doubt for each in result.rounds)
         p_values = ", ".join("not tested" if each is None else p_value(each) for each in result.p_values)
         lines += ["", f"KCIT p-value by round{' (not evidence)' if doubted else ''}: {p_values}"]
         lines += [row_phrases.check_sentence(result.check)] if result.check else []
         lines += [METHOD[method]] if doubted else [PASS_MEANS[method], METHOD[method]]
+    lines += ["", tipping_sentence(result, say), robustness_sentence(result), benchmark_sentence(result, say)]
+    lines += [e_value_sentence(result), ""]
+    findings = [(name.capitalize(), check(result.baseline)) for name, check in CHECKS.items()]
+    findings += [("Drill", drill_finding(scores)) for scores in by_model(result.drills).values()]
+    for title, finding in findings:
+        lines += [
+            f"{title}: {finding.badge.lower()}. {finding.verdict}",
+            *([] if finding.passed else [f"  {finding.remedy}"]),
+        ]
+    for score in result.drills:
+        lines += [
+            f"  Without {score.trial.column}",
+            *(f"    {asked.rstrip('?')}: {answer}" for asked, answer in drill_lines(score, say).items()),
+        ]
     if result.warnings:
         lines += ["", *(f"Note: {warning}" for warning in result.warnings)]
     return printable(lines)

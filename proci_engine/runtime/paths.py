@@ -19,6 +19,19 @@ def data_folder(name: str) -> Path:
     return folder
 
 
+def write_whole(path: Path, content: bytes) -> None:
+    """Readers see the old content or the new, even if the process dies here."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def bundled(name: str) -> Path:
     """`assets` or `.streamlit`: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent

@@ -4,7 +4,7 @@ import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
-from proci_app.widgets import method_choice, model_choice, row_plan, study_form, variable_table
+from proci_app.widgets import method_choice, model_choice, row_filters, row_plan, study_form, variable_table
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.sample import Sample, prepare
 from proci_engine.data.study import Study
@@ -61,6 +61,7 @@ with st.container(horizontal_alignment="center"), st.container(width=1000):
 
     with st.card("1. The question"):
         study_form.question(analysis, table)
+        row_filters.show(analysis, table)
     with st.card("2. What was measured before treatment"):
         study_form.covariates(analysis, table)
         variable_table.show(analysis, table)

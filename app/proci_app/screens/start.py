@@ -6,16 +6,33 @@ import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
+from proci_engine.analysis.archive import SUFFIX, disagreement, unpack
 from proci_engine.analysis.examples import EXAMPLES, describe_example, open_example
 from proci_engine.analysis.record import Analysis
+from proci_engine.analysis.result import conclude
 from proci_engine.data.study import Study
 from proci_engine.data.table import READERS, parse_table
 from proci_engine.llm.providers import choose_model
-from proci_engine.runtime.errors import InputError
+from proci_engine.runtime.errors import ProciError
 from proci_engine.runtime.progress import Progress, urgent
 
 RECENT = 6
 services = session.services()
+
+
+def created_from(file_name: str, content: bytes) -> Analysis:
+    title = Path(file_name).stem
+    if not file_name.lower().endswith(f".{SUFFIX}"):
+        table = parse_table(file_name, content)
+        return services.store.create(
+            Analysis(title=title, study=Study().described(table.labels), model=choose_model()), table
+        )
+    archive = unpack(file_name, content)
+    analysis = services.store.create(archive.analysis.but(title=archive.analysis.title or title), archive.table)
+    if differs := disagreement(archive.numbers, conclude(analysis, session.fitted(analysis), [], Progress())):
+        st.session_state["notice"] = differs
+    return analysis
+
 
 with st.container(horizontal_alignment="center"), st.container(width=1040):
     st.title("Did the treatment work?", anchor=False)
@@ -33,18 +50,18 @@ with st.container(horizontal_alignment="center"), st.container(width=1040):
                 session.go_to("review", analysis)
 
     st.subheader("Use your own table", anchor=False)
-    upload = st.file_uploader("One row for each person or unit. The file is kept on this machine.", type=list(READERS))
+    upload = st.file_uploader(
+        "A table with one row for each person or unit, or a colleague's analysis file. It is kept on this machine.",
+        type=[*READERS, SUFFIX],
+    )
     if upload:
         try:
-            with st.spinner("Reading the table"):
-                table = parse_table(upload.name, upload.getvalue())
-        except InputError as error:
+            with st.spinner("Reading the file"):
+                analysis = created_from(upload.name, upload.getvalue())
+        except ProciError as error:
             st.error(plain(str(error)), icon=":material/error:")
         else:
-            analysis = Analysis(
-                title=Path(upload.name).stem, study=Study().described(table.labels), model=choose_model()
-            )
-            session.go_to("describe", services.store.create(analysis, table))
+            session.go_to("results" if analysis.started else "describe", analysis)
 
     count = st.session_state.get("recent", RECENT)
     recent = services.store.recent(count + 1)

@@ -31,7 +31,9 @@ def show(analysis: Analysis, sample: Sample) -> None:
     elif analysis.wants_work:
         with st.container(horizontal=True, vertical_alignment="center"):
             waiting = ", with questions about rows still open" if analysis.open_topics else ""
-            st.caption(f"Stopped after {analysis.proposed} of {analysis.shortlist} proposals{waiting}.")
+            stopped = f"Stopped after {analysis.proposed} of {analysis.shortlist} proposals{waiting}."
+            stopped = stopped if analysis.review_wants_work else "The drill was stopped."
+            st.caption(plain(f"{stopped} Resuming asks {analysis.model.identity}."))
             st.button("Resume", on_click=_resume, args=(analysis.id,), icon=":material/play_arrow:")
     elif analysis.out_of_ideas:
         st.info("The model found nothing new. Ask again, add your own, or choose another model under Describe.")

@@ -2,17 +2,31 @@
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from proci_app import session
 from proci_engine.analysis.record import MAX_PROPOSALS, Analysis
-from proci_engine.data.coding import open_choices
+from proci_engine.data.coding import is_amount, open_choices
+from proci_engine.data.columns import without_missing_codes
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table
+from proci_engine.data.thresholds import Threshold
 
-ESTIMANDS = {None: "Everyone, if the data can tell", "ate": "Everyone (ATE)", "att": "The treated (ATT)"}
+ESTIMANDS = {
+    None: "Everyone, if the data can tell",
+    "ate": "Everyone (ATE)",
+    "att": "The treated (ATT)",
+    "overlap": "Those who could be in either arm",
+}
 # What a new choice for a field makes meaningless.
 DEPENDENT = {"treatment": ("treated", "control"), "outcome": ("event",)}
+THRESHOLDS = {
+    "treated": ("Split into two arms at a threshold", "Treated if"),
+    "event": ("Count only whether it passes a threshold", "An event if"),
+}
+SIDES = {">": "over", ">=": "at least", "<": "under", "<=": "at most"}
 
 
 def _saved(analysis: Analysis, field: str, *variant: object) -> dict[str, Any]:
@@ -47,14 +61,54 @@ def question(analysis: Analysis, table: Table) -> None:
     left, right = st.columns(2)
     with left:
         _select(analysis, "Treatment", "treatment", columns, placeholder="Who was treated?")
-        if study.treatment and (values := open_choices(table.frame[study.treatment], study, outcome=False)):
-            _select(analysis, "Treated value", "treated", values, study.treatment)
+        if study.treatment and not _threshold(analysis, table, study.treatment, "treated"):
+            values = open_choices(table.frame[study.treatment], study)
+            if values:
+                _select(analysis, "Treated value", "treated", values, study.treatment)
             if len(values) > 2:
                 _select(analysis, "Control value", "control", values, study.treatment)
     with right:
         _select(analysis, "Outcome", "outcome", columns, placeholder="What might it have changed?")
-        if study.outcome and (values := open_choices(table.frame[study.outcome], study, outcome=True)):
-            _select(analysis, "Event to count", "event", values, study.outcome)
+        if study.outcome and not _threshold(analysis, table, study.outcome, "event"):
+            column = table.frame[study.outcome]
+            if not is_amount(column, study) and (values := open_choices(column, study)):
+                _select(analysis, "Event to count", "event", values, study.outcome)
+
+
+def _threshold(analysis: Analysis, table: Table, name: str, field: str) -> bool:
+    """Offer to cut a column of amounts in two, and say whether it is cut."""
+    column, (offer, subject) = (
+        without_missing_codes(table.frame[name], analysis.study.variable(name)),
+        THRESHOLDS[field],
+    )
+    if not is_amount(column, analysis.study):
+        return False
+    now = Threshold.parse(getattr(analysis.study, field))
+    keys = {part: session.key("threshold", field, name, part) for part in ("on", "side", "value")}
+
+    def save() -> None:
+        state = st.session_state
+        middle = float(f"{np.nan_to_num(pd.to_numeric(column, errors='coerce').median()):.3g}")
+        cut = Threshold(state.get(keys["side"], ">"), state.get(keys["value"], middle))
+        changes = {field: str(cut) if state[keys["on"]] else None} | ({"control": None} if field == "treated" else {})
+        session.save(lambda latest: latest.but(study=latest.study.model_copy(update=changes)))
+
+    shared: dict[str, Any] = {"on_change": save, "disabled": analysis.started}
+    st.toggle(offer, now is not None, key=keys["on"], **shared)
+    if now:
+        with st.container(horizontal=True):
+            st.selectbox(
+                subject, list(SIDES), list(SIDES).index(now.side), SIDES.__getitem__, key=keys["side"], **shared
+            )
+            st.number_input(
+                f"Threshold for the {'treatment' if field == 'treated' else 'outcome'}",
+                value=now.value,
+                step=1.0,
+                format="%g",
+                key=keys["value"],
+                **shared,
+            )
+    return now is not None
 
 
 def covariates(analysis: Analysis, table: Table) -> None:

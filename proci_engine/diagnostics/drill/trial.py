@@ -40,7 +40,7 @@ def run_trial(
     hidden, study = hide(whole, column, progress), whole.sample.study
     sample, name = hidden.baseline.sample, study.bare_meaning(column)
     progress.report(f"Drill without '{column}': asking for proposals", 0.05)
-    names = list_names(model, sample, NAMES, whole.seed, rows.temperature if rows else TEMPERATURE, progress)
+    names = list_names(model, sample, NAMES, whole.seed, TEMPERATURE, progress)
     match = _closest(model, name, names, progress)
 
     progress.report(f"Drill without '{column}': asking about it by name", 0.4)
