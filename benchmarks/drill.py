@@ -8,9 +8,12 @@ from benchmarks.studies import real_studies
 from benchmarks.tables import print_table
 from proci_engine.analysis.record import Method
 from proci_engine.analysis.unattended import run
+from proci_engine.diagnostics.drill.hiding import USUAL_DRILLS, worth_hiding
 from proci_engine.diagnostics.drill.scoring import Side, share_removed
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.report.phrases import Phrases
+
+KNOWN_FAILURES = {("Jobs", "elicited"): ["married"]}  # not among those that matter most, but kept in view
 
 
 def _judged(side: Side) -> str:
@@ -19,7 +22,9 @@ def _judged(side: Side) -> str:
 
 def lines(data: Path, method: Method, tables: list[str]) -> Iterator[dict[str, str]]:
     for name, table, study in real_studies(data, tables):
-        result = run(table, study, rounds=0, method=method, model=ModelSpec(), drill="auto")
+        hidden = worth_hiding(run(table, study, rounds=0).baseline)[: USUAL_DRILLS[method]]
+        hidden += KNOWN_FAILURES.get((name, method), [])
+        result = run(table, study, rounds=0, method=method, model=ModelSpec(), drill=hidden)
         say, removed = Phrases(result.baseline.sample), share_removed(result.drills)
         for score in result.drills:
             yield {

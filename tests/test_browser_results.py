@@ -53,6 +53,7 @@ def test_thresholds_filters_the_drill_the_report_and_a_colleagues_copy(page, app
     page.get_by_role("link", name="Results").click()
     expect(page.get_by_text("proposed 1 of 2 hidden covariates")).to_be_visible()
     expect(page.locator(".st-key-contours")).to_contain_text("Undecided")
+    expect(page.get_by_text("Placebo: fine")).to_be_visible()
     adjusted, calls = figure(page, "With accepted"), len(server.requests)
     report = download(page, "Report (HTML)", tmp_path / "report.html")
     shared = download(page, "Analysis file", tmp_path / "shared.proci")

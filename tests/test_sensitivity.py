@@ -10,6 +10,7 @@ from benchmarks.designs import COVARIATES
 from proci_engine import Normal
 from proci_engine.confounders.adjustment import adjust
 from proci_engine.confounders.elicited import ElicitedImputer
+from proci_engine.diagnostics.drill.hiding import hide
 from proci_engine.diagnostics.placement import confounder_place, covariate_places
 from proci_engine.diagnostics.sensitivity import BiasBound, bias_bound, e_value, robustness
 from proci_engine.diagnostics.shares import shares_of_shift
@@ -17,6 +18,7 @@ from proci_engine.estimators.estimate import Estimate
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.sensitivity_figures import contours
 from proci_engine.runtime.device import to_tensor
+from proci_engine.runtime.progress import Progress
 from proci_engine.stats.omission import LeastSquares
 from tests.beliefs import confounder
 
@@ -70,9 +72,17 @@ def test_the_contour_through_a_card_is_the_estimate_that_accepting_it_gives(requ
 def test_the_plot_holds_every_place_and_its_zero_line_passes_through_the_robustness_value(nhefs):
     places = [confounder_place(nhefs, confounder(1, 2), "rejected"), *covariate_places(nhefs)]
     traces = {trace.name: trace for trace in contours(nhefs, places, Phrases(nhefs.sample)).data}
-    assert (len(traces["Measured covariate"].x), traces["Rejected"].text) == (9, ("1",))
+    assert (len(traces["Measured covariate"].x), len(traces["Rejected"].x)) == (9, 1)
     root, zero = math.sqrt(robustness(nhefs, nhefs.measured).robustness_value), traces["Estimate reaches zero"]
     assert np.interp(root, zero.x, zero.y) == pytest.approx(root, rel=1e-3)
+
+
+@pytest.mark.parametrize("study", ["jobs", "nhefs"])
+def test_the_strongest_covariate_bounds_what_hiding_it_costs(request, study):
+    baseline = request.getfixturevalue(study)
+    strongest = covariate_places(baseline)[0]
+    cost = hide(baseline, strongest.name, Progress()).baseline.measured.value - baseline.measured.value
+    assert 1 < -strongest.direction * strongest.bias / cost < 4
 
 
 def test_e_values_match_the_published_example(jobs):

@@ -97,7 +97,7 @@ def record(name: str, model: ModelSpec, progress: Progress) -> None:
     analysis = example.analysis(model)
     sample = prepare(read_table(example_file(example.table, ".csv")), example.study)
     imputer = new_imputer(analysis, fit_baseline(sample, analysis.seed, progress))
-    analysis = analysis.ask_for_drills(worth_hiding(imputer.baseline)[:USUAL_DRILLS])
+    analysis = analysis.ask_for_drills(worth_hiding(imputer.baseline)[: USUAL_DRILLS[analysis.method]])
     analysis = finish(analysis, imputer, models, progress)
     # Counterfactuals for every set of cards, so that no order of decisions needs the live model.
     for count in range(1, len(analysis.cards) + 1):

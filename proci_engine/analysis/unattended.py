@@ -76,7 +76,7 @@ def run(
     sample = prepare(data, analysis.study)
     baseline = cache(lambda: fit_baseline(sample, seed, progress))
     drill = [drill] if isinstance(drill, str) else list(drill)
-    hidden = worth_hiding(baseline())[:USUAL_DRILLS] if drill == ["auto"] else drill
+    hidden = worth_hiding(baseline())[: USUAL_DRILLS[method]] if drill == ["auto"] else drill
     if drill:
         refuse_unhideable(sample, hidden)
     analysis = announced(analysis.ask_for_drills(hidden).run_unattended(), sample, send_rows, progress)

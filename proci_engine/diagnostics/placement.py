@@ -19,7 +19,7 @@ ONE_WAY = 0.5  # the mean shift as a share of its typical size, past which a con
 
 @dataclass(frozen=True)
 class Place:
-    """The contour through a place is the bias itself, and not merely a bound on it."""
+    """The contour through it is its bias: for a card what accepting it does, for a covariate the most it could."""
 
     name: str
     standing: Standing
@@ -30,7 +30,10 @@ class Place:
 
 
 def omissions(baseline: Baseline) -> tuple[dict[str, Omission], LeastSquares]:
-    return baseline.memo.get("omissions", lambda: covariate_omissions(baseline.sample, baseline.relevance))
+    """Comparison rows unlike the treated stay in: with a covariate missing, they would no longer look unlike."""
+    population = baseline.population
+    weights = population.weights if population.estimand == "att" else baseline.relevance
+    return baseline.memo.get("omissions", lambda: covariate_omissions(baseline.sample, weights))
 
 
 def covariate_places(baseline: Baseline) -> list[Place]:

@@ -48,9 +48,14 @@ def overlap_histogram(baseline: Baseline) -> go.Figure:
 
 def balance_dots(gaps: Sequence[Balance]) -> go.Figure:
     shown = gaps[:SHOWN_COVARIATES]
+    widest = max(BALANCED, shown[0].before, shown[0].after)
     figure = new_figure(
         max(280, 110 + 30 * len(shown)),
-        xaxis={"title": {"text": "Gap between arms (standard deviations)"}, "rangemode": "tozero", "showgrid": True},
+        xaxis={
+            "title": {"text": "Gap between arms (standard deviations)"},
+            "range": [-widest / 30, 1.05 * widest],
+            "showgrid": True,
+        },
         yaxis=named_rows([each.label for each in shown]),
     )
     for name, values, colour, symbol in (

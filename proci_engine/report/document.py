@@ -22,6 +22,7 @@ from proci_engine.report.findings import CHECKS
 from proci_engine.report.phrases import METHOD, PASS_MEANS, Phrases, p_value
 from proci_engine.report.result_figures import forest, information_bars
 from proci_engine.report.row_phrases import check_sentence
+from proci_engine.report.summary import all_findings
 from proci_engine.runtime.versions import versions
 
 WIDTH = 660  # pixels; fits A4 and Letter between their margins, so that printing needs no redraw
@@ -45,6 +46,7 @@ def html_report(result: Result) -> str:
             (drill_phrases.drill_finding(scores), check_figures.drill_arrows(scores, say), scores)
             for scores in drill_phrases.by_model(result.drills).values()
         ],
+        findings=all_findings(result),
         drill_phrases=drill_phrases,
         forest=forest(list(result.estimators.values()), say),
         method=METHOD[analysis.method],

@@ -98,4 +98,4 @@ def _removed(score: Score, say: Phrases) -> str:
     if not score.matters:
         return f"Too little to judge by. {moved}"
     removed = 1 - abs(score.left / score.bias)
-    return f"{removed:.0%}. {moved}" if removed >= 0 else f"None: it added {-removed:.0%}. {moved}"
+    return f"{max(removed, 0):.0%}. {moved}" if removed > -0.02 else f"None: it added {-removed:.0%}. {moved}"

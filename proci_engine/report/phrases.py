@@ -158,11 +158,11 @@ class Phrases:
         ]
         return f"Goes with {' and '.join(parts)}." if parts else "Taken as unrelated to the measured covariates."
 
-    def tipping(self, points: list[TippingPoint]) -> str:
+    def tipping(self, points: list[TippingPoint], which: str) -> str:
         if not points:
             return (
-                "One more trait, held by half the rows, would not erase this estimate even if it multiplied the odds "
-                f"of {self.treatment} by {ODDS_RATIOS[-1]:g} "
+                f"One more trait, held by half the rows, would not erase the {which} estimate even if it multiplied "
+                f"the odds of {self.treatment} by {ODDS_RATIOS[-1]:g} "
                 "and explained half or more of the outcome's remaining variation."
             )
         point = next((point for point in points if point.odds_ratio >= 2), points[-1])
@@ -172,7 +172,7 @@ class Phrases:
             verb = "raised" if point.outcome_strength > 0 else "lowered"
             effect = f"{verb} {self.outcome} by {self.amount(abs(point.outcome_strength), signed=False)}"
         return (
-            f"The estimate would reach zero if one more trait, held by half the rows, multiplied the odds of "
+            f"The {which} estimate would reach zero if one more trait, held by half the rows, multiplied the odds of "
             f"{self.treatment} by {point.odds_ratio:g} and {effect}."
         )
 

@@ -16,6 +16,7 @@ TICKS = (0, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
 STEPS = (0.05, 0.1, 0.25, 0.5, 0.75, 1.5, 2.5, 5, 10, 25)  # biases, as multiples of the estimate or its margin
 NAMED_COVARIATES = 4
 MARKS = {"accepted": (ADJUSTED, "diamond"), "undecided": (ACCENT, "square"), "rejected": (MEASURED, "square")}
+GOLDEN_ANGLE = 2.4
 FAINT = "rgba(138, 148, 163, 0.55)"
 
 
@@ -97,21 +98,14 @@ def _add_places(figure: go.Figure, places: list[Place], say: Phrases, right: flo
     sides = ["middle left" if each.of_treatment**0.5 > 0.7 * right else "middle right" for each in covariates]
     add(covariates, "Measured covariate", texts, marker={"color": MEASURED, "size": 8}, textposition=sides)
     for standing, (colour, symbol) in MARKS.items():
-        if numbered := {str(number): each for number, each in enumerate(places, start=1) if each.standing == standing}:
-            marker = {
-                "color": colour,
-                "size": 17,
-                "symbol": symbol,
-                "opacity": 0.9,
-                "line": {"color": "white", "width": 1},
-            }
-            add(
-                list(numbered.values()),
-                standing.capitalize(),
-                list(numbered),
-                marker=marker,
-                textfont={"color": "white", "size": 11},
-            )
+        if cards := [each for each in places if each.standing == standing]:
+            add(cards, standing.capitalize(), [], marker={"color": colour, "size": 11, "symbol": symbol})
+    for number, each in enumerate(places[: len(places) - len(covariates)], start=1):
+        # A model's cards often lie close together, so their numbers fan out.
+        turn, colour = GOLDEN_ANGLE * number, MARKS[each.standing][0]
+        pointer = {"ax": 28 * math.cos(turn), "ay": -28 * math.sin(turn), "arrowwidth": 1, "arrowcolor": colour}
+        x, y = each.of_treatment**0.5, each.of_outcome**0.5
+        figure.add_annotation(x=x, y=y, text=f"<b>{number}</b>", font={"color": colour}, standoff=5, **pointer)
 
 
 def share_bars(shares: dict[str, float], say: Phrases) -> go.Figure:

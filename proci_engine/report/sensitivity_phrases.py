@@ -16,7 +16,8 @@ def share(value: float) -> str:
 
 
 def tipping_sentence(result: Result, say: Phrases) -> str:
-    return say.tipping(tipping_points(result.baseline, result.answer.value))
+    which = "adjusted" if result.answer_adjusted_by else "measured"
+    return say.tipping(tipping_points(result.baseline, result.answer.value), which)
 
 
 def robustness_sentence(result: Result) -> str:
@@ -35,8 +36,8 @@ def e_value_sentence(result: Result) -> str:
     interval = f" ({found.e_value_interval:.2f} for its interval)" if found.e_value_interval > 1 else ""
     rough = "" if result.baseline.sample.binary else " For an outcome that is an amount, this is approximate."
     return (
-        f"To explain it away, a confounder needs a risk ratio of at least {found.e_value:.2f} with treatment or "
-        f"outcome{interval}.{rough}"
+        f"A confounder could explain the measured estimate away with risk ratios of {found.e_value:.2f} on both "
+        f"treatment and outcome{interval}, but not with smaller ones.{rough}"
     )
 
 
@@ -45,7 +46,7 @@ def benchmark_sentence(result: Result, say: Phrases) -> str:
     enough = "enough" if strongest.bias >= size else "not enough"
     return (
         f"One as strong as the strongest measured covariate, {say.name(strongest.name)}, could move it by "
-        f"{say.amount(strongest.bias, signed=False)}: {enough} to erase it."
+        f"up to {say.amount(strongest.bias, signed=False)}: {enough} to erase it."
     )
 
 
@@ -68,7 +69,7 @@ def place_rows(places: list[Place], say: Phrases) -> list[dict[str, str]]:
 def _move(place: Place, say: Phrases) -> str:
     if place.direction and place.standing != "measured":
         return say.amount(place.direction * place.bias)
-    return f"\u00b1{say.amount(place.bias, signed=False)}"
+    return f"{'up to' if place.standing == 'measured' else 'about'} {say.amount(place.bias, signed=False)} either way"
 
 
 def share_rows(shares: dict[str, float], say: Phrases) -> list[dict[str, str]]:

@@ -6,7 +6,7 @@ from proci_engine.confounders.rows.topics import Topic
 from proci_engine.report import row_phrases
 from proci_engine.report.assumptions import assumed
 from proci_engine.report.drill_phrases import by_model, drill_finding, drill_lines
-from proci_engine.report.findings import CHECKS
+from proci_engine.report.findings import CHECKS, Finding
 from proci_engine.report.phrases import METHOD, PASS_MEANS, Phrases, p_value
 from proci_engine.report.sensitivity_phrases import (
     benchmark_sentence,
@@ -14,6 +14,11 @@ from proci_engine.report.sensitivity_phrases import (
     robustness_sentence,
     tipping_sentence,
 )
+
+
+def all_findings(result: Result) -> list[tuple[str, Finding]]:
+    checks = [(name.capitalize(), check(result.baseline)) for name, check in CHECKS.items()]
+    return checks + [("Drill", drill_finding(scores)) for scores in by_model(result.drills).values()]
 
 
 def as_text(result: Result) -> str:
@@ -48,9 +53,7 @@ def as_text(result: Result) -> str:
         lines += [METHOD[method]] if doubted else [PASS_MEANS[method], METHOD[method]]
     lines += ["", tipping_sentence(result, say), robustness_sentence(result), benchmark_sentence(result, say)]
     lines += [e_value_sentence(result), ""]
-    findings = [(name.capitalize(), check(result.baseline)) for name, check in CHECKS.items()]
-    findings += [("Drill", drill_finding(scores)) for scores in by_model(result.drills).values()]
-    for title, finding in findings:
+    for title, finding in all_findings(result):
         lines += [
             f"{title}: {finding.badge.lower()}. {finding.verdict}",
             *([] if finding.passed else [f"  {finding.remedy}"]),

@@ -25,7 +25,7 @@ with st.container(horizontal_alignment="center"), st.container(width=1000), urge
             chosen = st.multiselect(
                 "Covariates to hide, one at a time",
                 offered,
-                [] if done else offered[:USUAL_DRILLS],
+                [] if done else offered[: USUAL_DRILLS[analysis.method]],
                 placeholder="Those that matter most come first",
                 key=session.key("drill", len(done)),
             )

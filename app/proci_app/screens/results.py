@@ -26,6 +26,7 @@ with urgent():
             query_params={"analysis": analysis.id},
         )
     result_panels.headline(result, say)
+    verdicts = st.container()  # filled last, once the slow checks are in
     result_panels.downloads(result)
 
     left, right = st.columns(2)
@@ -53,3 +54,5 @@ with urgent():
         check_panels.placebo(result.baseline, say)
     with st.card("How far to trust the model"):
         drill_panel.summary(result)
+    with verdicts:
+        check_panels.at_a_glance(result)

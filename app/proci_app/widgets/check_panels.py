@@ -13,6 +13,7 @@ from proci_engine.report import check_figures, findings
 from proci_engine.report.findings import Finding
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.result_figures import forest
+from proci_engine.report.summary import all_findings
 
 COLOURS = {True: "green", False: "orange", None: "gray"}
 
@@ -21,6 +22,11 @@ def verdict(finding: Finding) -> None:
     st.markdown(
         f":{COLOURS[finding.passed]}-badge[{finding.badge}] {plain(finding.verdict)} :gray[{plain(finding.remedy)}]"
     )
+
+
+def at_a_glance(result: Result) -> None:
+    badges = (f":{COLOURS[each.passed]}-badge[{title}: {each.badge.lower()}]" for title, each in all_findings(result))
+    st.markdown(" ".join(badges))
 
 
 def overlap(baseline: Baseline) -> None:

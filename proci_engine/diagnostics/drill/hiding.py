@@ -16,7 +16,7 @@ from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.progress import Progress
 from proci_engine.stats.ridge import first_slope
 
-USUAL_DRILLS = 3
+USUAL_DRILLS = {"elicited": 3, "rows": 2}  # by method
 CLEAR = 2  # standard errors
 
 
