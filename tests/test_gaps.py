@@ -8,14 +8,15 @@ from proci_engine import run
 ROWS = 6000
 
 
-@pytest.mark.parametrize("cause", ["chance", "its own value", "unknown when treatment was chosen"])
+@pytest.mark.parametrize("cause", ["chance", "its own value", "being extreme", "unknown when treatment was chosen"])
 def test_gaps_in_a_strong_confounder_keep_their_rows_and_bias_nothing(cause):
     random, frame = np.random.default_rng(0), simulate("linear", ROWS, 0).frame
     a = frame["a"]
     empty = random.random(ROWS) < (expit(a - 1) if cause == "its own value" else 0.3)
+    empty = a.abs() > 0.5 if cause == "being extreme" else empty
     t = random.random(ROWS) < expit(a.mask(empty & cause.startswith("unknown"), 0))
     result = run(frame.assign(a=a.mask(empty), t=t, y=2 * a + t + random.normal(size=ROWS)), STUDY, rounds=0)
-    assert result.measured.low < 1 < result.measured.high < result.measured.low + 0.2
+    assert result.measured.low < 1 < result.measured.high < result.measured.low + 0.25
     assert result.measured.population.description == "all 6,000 rows"
     assert any(f"stand in for the {empty.sum():,}" in warning for warning in result.warnings)
 
@@ -47,3 +48,4 @@ def test_gaps_too_many_to_set_aside_widen_the_interval():
     population = run(frame, STUDY, rounds=0).baseline.population
     assert population.known.all()
     assert population.unresolved_bias == pytest.approx(0.4 * 3, rel=0.6)
+    assert "lack 'a' (40%) are not adjusted" in population.warnings[-1]

@@ -118,6 +118,20 @@ def test_a_written_filter_keeps_what_pandas_keeps(rule, query):
     )
 
 
+def test_dates_are_filtered_by_whole_days_and_a_bare_year_is_never_guessed():
+    frame = FRAME.assign(when=pd.Timestamp("2021-12-01 15:00") + pd.to_timedelta(ROWS % 60, "D"))
+    assert len(prepared(frame, filters=(parse_filter("when<=2021-12-31", ["when"]),))) == 155
+    with pytest.raises(InputError, match="like '<=2021-12-31'"):
+        prepared(frame, filters=(parse_filter("when<=2021", ["when"]),))
+
+
+def test_uneven_losses_and_an_arm_without_events_are_warned_of():
+    lost = FRAME["y"].mask((FRAME["t"] == 1) & (ROWS % 2 == 0))
+    assert "of treated rows and 0.0% of comparison rows" in prepared(FRAME.assign(y=lost)).warnings[1]
+    assert len(prepared(FRAME.assign(y=FRAME["y"].mask(ROWS % 10 == 0))).warnings) == 1
+    assert "same in all treated rows" in prepared(FRAME.assign(y=(FRAME["t"] == 0) & (ROWS % 5 == 0))).warnings[0]
+
+
 def test_filtering_by_the_outcome_is_warned_of_and_an_unreadable_filter_refused():
     assert any("by their outcome" in each for each in prepared(filters=(Filter(column="y", above=0),)).warnings)
     with pytest.raises(InputError, match="cannot be read"):

@@ -59,6 +59,7 @@ def test_a_saved_run_replays_to_the_same_numbers_with_no_model(command, server, 
     assert (len(as_csv), set(as_csv[f"{NAMES[0]} (imputed)"])) == (first["rows_used"], {"yes", "no"})
     archive = read_archive("out.proci")
     assert ("u" in archive.table.frame, archive.analysis.paused, archive.analysis.row_servers) == (False, True, ())
+    assert archive.table.frame["y"].count() == first["rows_used"]
     shared = Path("out.html").read_text(encoding="utf-8") + archive.analysis.model_dump_json()
     assert not any(secret in shared for secret in ("Jo Secret", "sk-mine"))
 

@@ -6,8 +6,8 @@ import statsmodels.formula.api as smf
 from hypothesis import given, settings
 from hypothesis import strategies as some
 
-from benchmarks.designs import COVARIATES
-from proci_engine import Normal
+from benchmarks.designs import COVARIATES, STUDY
+from proci_engine import Normal, run
 from proci_engine.confounders.adjustment import adjust
 from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.diagnostics.drill.hiding import hide
@@ -72,7 +72,7 @@ def test_the_contour_through_a_card_is_the_estimate_that_accepting_it_gives(requ
 def test_the_plot_holds_every_place_and_its_zero_line_passes_through_the_robustness_value(nhefs):
     places = [confounder_place(nhefs, confounder(1, 2), "rejected"), *covariate_places(nhefs)]
     traces = {trace.name: trace for trace in contours(nhefs, places, Phrases(nhefs.sample)).data}
-    assert (len(traces["Measured covariate"].x), len(traces["Rejected"].x)) == (9, 1)
+    assert (len(traces["Measured covariate"].x), len(traces["Rejected"].x)) == (10, 1)  # age also with years of smoking
     root, zero = math.sqrt(robustness(nhefs, nhefs.measured).robustness_value), traces["Estimate reaches zero"]
     assert np.interp(root, zero.x, zero.y) == pytest.approx(root, rel=1e-3)
 
@@ -80,9 +80,19 @@ def test_the_plot_holds_every_place_and_its_zero_line_passes_through_the_robustn
 @pytest.mark.parametrize("study", ["jobs", "nhefs"])
 def test_the_strongest_covariate_bounds_what_hiding_it_costs(request, study):
     baseline = request.getfixturevalue(study)
-    strongest = covariate_places(baseline)[0]
+    strongest = next(each for each in covariate_places(baseline) if each.name in baseline.sample.covariates)
     cost = hide(baseline, strongest.name, Progress()).baseline.measured.value - baseline.measured.value
     assert 1 < -strongest.direction * strongest.bias / cost < 4
+
+
+def test_near_copies_are_placed_together_since_each_hides_the_other(linear):
+    frame = linear[0].frame[:1500]
+    frame = frame.assign(again=frame["a"] + 0.05 * np.random.default_rng(0).normal(size=1500))
+    alone, together = (
+        covariate_places(run(frame, STUDY.model_copy(update={"covariates": columns}), rounds=0).baseline)[0]
+        for columns in (("a", "b"), ("a", "b", "again"))
+    )
+    assert (together.name, together.bias) == ("a with again", pytest.approx(alone.bias, rel=0.15))
 
 
 def test_e_values_match_the_published_example(jobs):

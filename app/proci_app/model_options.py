@@ -1,5 +1,6 @@
 """From the options that `proci run` and `proci experiment` share, to models, keys and row settings."""
 
+import io
 import os
 import sys
 from argparse import Namespace
@@ -44,5 +45,6 @@ def to_standard_error() -> Progress:
 
 
 def show(text: str) -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     print(text)

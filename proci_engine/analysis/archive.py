@@ -12,6 +12,7 @@ import pyarrow
 from proci_engine.analysis.record import Analysis, new_id
 from proci_engine.analysis.result import Result
 from proci_engine.analysis.store import RECORD, TABLE, TABLE_NOTES, as_files, parse_analysis, parse_saved_table
+from proci_engine.data.filters import passing_rows
 from proci_engine.data.study import Record
 from proci_engine.data.table import Table, read_file, refuse_large_parquet, refuse_large_zip
 from proci_engine.runtime.errors import InputError
@@ -53,10 +54,13 @@ class Archive:
 
 
 def pack(result: Result) -> bytes:
-    """Columns that the study does not use stay behind: they often identify people."""
-    table, columns = result.baseline.sample.table, result.analysis.study.columns
-    labels = {column: label for column, label in table.labels.items() if column in columns}
-    files = as_files(result.analysis, replace(table, frame=table.frame[columns], labels=labels))
+    """What the study does not use stays behind. Of a row that is filtered out, only the reason goes along."""
+    table, study = result.baseline.sample.table, result.analysis.study
+    frame, passing = table.frame[study.columns], passing_rows(table.frame, study)
+    filtered = {rule.column for rule in study.filters}
+    frame = frame.apply(lambda column: column if column.name in filtered else column.where(passing))
+    labels = {column: label for column, label in table.labels.items() if column in frame}
+    files = as_files(result.analysis, replace(table, frame=frame, labels=labels))
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for name, part in (files | {NUMBERS: Numbers.of(result).model_dump_json().encode()}).items():

@@ -1,7 +1,9 @@
 """One column's values as the study means them: numbers, categories or yes and no."""
 
+import math
 import re
 import unicodedata
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,7 @@ def without_missing_codes(column: pd.Series, variable: Variable) -> pd.Series:
 
 def guess_kind(column: pd.Series) -> Kind:
     """A stray word leaves a column numeric, so that it is refused rather than split into many categories."""
-    if pd.api.types.is_numeric_dtype(column) or _is_dates(column):
+    if pd.api.types.is_numeric_dtype(column) or is_dates(column):
         return "number"
     distinct = pd.Series(column.dropna().unique(), dtype="str")
     readable = pd.to_numeric(distinct.str.removesuffix(AMBIGUOUS), errors="coerce").notna()
@@ -39,8 +41,8 @@ def guess_kind(column: pd.Series) -> Kind:
 
 
 def as_numbers(column: pd.Series) -> "pd.Series[float]":
-    if _is_dates(column):
-        return _as_years(column)
+    if is_dates(column):
+        return 1970 + (as_dates(column) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=365.25)
     numbers = pd.to_numeric(column, errors="coerce").astype("float64")
     unreadable = column[column.notna() & ~np.isfinite(numbers)]
     if unreadable.empty:
@@ -71,13 +73,13 @@ def _refuse_sentinel(numbers: "pd.Series[float]") -> None:
             )
 
 
-def _is_dates(column: pd.Series) -> bool:
+def is_dates(column: pd.Series) -> bool:
     return (
         not pd.api.types.is_numeric_dtype(column) and column.dropna().head(200).str.match(_DATE).mean() > NUMERIC_SHARE
     )
 
 
-def _as_years(column: pd.Series) -> "pd.Series[float]":
+def as_dates(column: pd.Series) -> pd.Series:
     dates = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True)
     unreadable = column[column.notna() & dates.isna()]
     if not unreadable.empty:
@@ -85,7 +87,18 @@ def _as_years(column: pd.Series) -> "pd.Series[float]":
             f"'{column.name}' has the date '{unreadable.iloc[0][:40]}' in row {unreadable.index[0]}. "
             "Write dates as year-month-day, such as 2024-03-01, so that day and month cannot be confused."
         )
-    return 1970 + (dates - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=365.25)
+    return dates
+
+
+def middle_of(column: pd.Series) -> float | date:
+    """The median, rounded to suit the spread, or to the day. Cells that cannot be read are passed over."""
+    if is_dates(column):
+        days = pd.to_datetime(column, format="ISO8601", errors="coerce", utc=True).dropna()
+        return days.median().date() if len(days) else date(2000, 1, 1)
+    numbers = pd.to_numeric(column, errors="coerce").replace([np.inf, -np.inf], np.nan)
+    spread = numbers.quantile(0.75) - numbers.quantile(0.25)
+    decimals = 2 - math.floor(math.log10(spread)) if spread > 0 else 12
+    return round(float(np.nan_to_num(numbers.median())), decimals)
 
 
 def as_levels(column: pd.Series) -> "pd.Series[str]":

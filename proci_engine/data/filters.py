@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from proci_engine.data.columns import as_levels, distinct_levels, find_level, listing
-from proci_engine.data.study import Filter
+from proci_engine.data.columns import as_levels, distinct_levels, find_level, listing, without_missing_codes
+from proci_engine.data.study import Filter, Study
 from proci_engine.data.thresholds import Threshold
 from proci_engine.runtime.errors import InputError
 
@@ -23,8 +25,8 @@ def parse_filter(text: str, columns: Sequence[str]) -> Filter:
             if rest.startswith(("=", "!=")) and values:
                 return Filter(column=column, **{"values" if rest[0] == "=" else "excluding": values})
     raise InputError(
-        f"The filter '{text}' cannot be read. Write a column's name and a condition, like 'age>=18', 'site=a,b' "
-        f"or 'site!=c'. The columns are: {listing(list(columns), 20)}."
+        f"The filter '{text}' cannot be read. Write a column's name and a condition, like 'age>=18', 'site=a,b', "
+        f"'site!=c' or 'seen<2024-03-01'. The columns are: {listing(list(columns), 20)}."
     )
 
 
@@ -32,7 +34,7 @@ def _bounds(rule: Filter) -> list[Threshold]:
     return [Threshold(side, value) for side, field in BOUNDS.items() if (value := getattr(rule, field)) is not None]
 
 
-def passes(column: pd.Series, rule: Filter) -> "pd.Series[bool]":
+def _passes(column: pd.Series, rule: Filter) -> "pd.Series[bool]":
     kept = column.notna()
     for values, wanted in ((rule.values, True), (rule.excluding, False)):
         if values:
@@ -40,6 +42,14 @@ def passes(column: pd.Series, rule: Filter) -> "pd.Series[bool]":
             kept &= levels.isin([find_level(rule.column, distinct_levels(levels), value) for value in values]) == wanted
     for bound in _bounds(rule):
         kept &= bound.passes(column)
+    return kept
+
+
+def passing_rows(frame: pd.DataFrame, study: Study) -> NDArray[np.bool_]:
+    """A mask of the rows that pass every filter."""
+    kept = np.ones(len(frame), dtype=bool)
+    for rule in study.filters:
+        kept &= _passes(without_missing_codes(frame[rule.column], study.variable(rule.column)), rule).to_numpy()
     return kept
 
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from proci_engine.data.coding import Coded, code_outcome, code_treatment
 from proci_engine.data.columns import as_levels, listing, without_missing_codes
 from proci_engine.data.covariates import MAX_FEATURES, Feature, encode_covariate
-from proci_engine.data.filters import describe_filter, passes
+from proci_engine.data.filters import describe_filter, passing_rows
+from proci_engine.data.outcome_warnings import rare_events, uneven_losses
 from proci_engine.data.screening import is_identifier, refuse_copies, refuse_giveaway, seems_later
 from proci_engine.data.study import Study
 from proci_engine.data.table import MAX_CELLS, Table
@@ -98,10 +99,12 @@ def prepare(table: Table, study: Study) -> Sample:
         "for being in neither arm": (~lacking & ~kept).sum(),
     }
     warnings = [*table.notes, *(f"{_rows(count)} left out {why}." for why, count in left_out.items() if count)]
+    warnings += uneven_losses(treatment.values, outcome.values.isna())
     if any(rule.column == study.outcome for rule in study.filters):
         warnings.append("Rows were filtered by their outcome, which biases the effect unless it only removes errors.")
     frame, t, y = frame[kept], treatment.values[kept].to_numpy(), outcome.values[kept].to_numpy()
     _refuse_too_little(study, t, y, outcome)
+    warnings += rare_events(t, y) if outcome.binary else []
     features = _encode_covariates(frame, study, t, y, warnings)
     return Sample(
         table=table,
@@ -139,7 +142,7 @@ def _columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
     frame = pd.DataFrame({name: without_missing_codes(frame[name], study.variable(name)) for name in study.columns})
     if not study.filters:
         return frame
-    kept = np.all([passes(frame[rule.column], rule) for rule in study.filters], 0)
+    kept = passing_rows(frame, study)
     if not kept.any():
         rules = "; ".join(describe_filter(rule, rule.column) for rule in study.filters)
         raise InputError(f"No row passes the filters ({rules}). Loosen them.")
@@ -186,7 +189,7 @@ def _encode_covariates(
         if len(features) > (most := min(MAX_FEATURES, MAX_CELLS // len(frame))):
             raise InputError(f"The covariates and their categories number over {most:,}, the limit here. Choose fewer.")
     if gaps:
-        warnings.append(f"Rows with gaps in {listing(gaps)} were kept, and the interval allows for them.")
+        warnings.append(f"Rows with gaps in {listing(gaps)} were kept.")
     if not features:
         raise InputError("None of the covariates varies. Choose at least one that does.")
     return features

@@ -1,6 +1,7 @@
 """What the analyst says about a table: the question, each column's role and its meaning."""
 
 import re
+from datetime import date
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
@@ -30,10 +31,10 @@ class Filter(Record):
 
     column: str
     values: tuple[str, ...] = ()
-    at_least: float | None = None
-    at_most: float | None = None
-    above: float | None = None
-    below: float | None = None
+    at_least: float | date | None = None
+    at_most: float | date | None = None
+    above: float | date | None = None
+    below: float | date | None = None
     excluding: tuple[str, ...] = ()
 
 

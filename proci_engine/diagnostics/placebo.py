@@ -24,7 +24,7 @@ FEWEST_ROWS = 10
 @dataclass(frozen=True)
 class Placebo:
     rows: int
-    estimates: list[Estimate]  # empty if the arm is too small to split
+    estimates: list[Estimate]  # of the draws that left enough to compare
     raw_gaps: list[float]
 
     @property
@@ -35,7 +35,7 @@ class Placebo:
 
     @property
     def passed(self) -> bool | None:
-        return self.misses < MISSES_THAT_FAIL if len(self.estimates) >= MISSES_THAT_FAIL else None
+        return self.misses < MISSES_THAT_FAIL if len(self.estimates) > DRAWS / 2 else None
 
 
 def placebo(baseline: Baseline) -> Placebo:

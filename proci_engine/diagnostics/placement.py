@@ -9,8 +9,8 @@ from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.ranges import Range
 from proci_engine.diagnostics.sensitivity import bias_bound
-from proci_engine.estimators.influence import covariate_omissions
-from proci_engine.stats.omission import LeastSquares, Omission
+from proci_engine.estimators.influence import Influence
+from proci_engine.stats.omission import Omission
 
 Standing = Literal["measured", "accepted", "rejected", "undecided"]
 MOST = 0.95
@@ -29,19 +29,24 @@ class Place:
     direction: int  # in which adjusting for it moves the estimate; 0 if that could be either
 
 
-def omissions(baseline: Baseline) -> tuple[dict[str, Omission], LeastSquares]:
+def influence(baseline: Baseline) -> Influence:
     """Comparison rows unlike the treated stay in: with a covariate missing, they would no longer look unlike."""
     population = baseline.population
     weights = population.weights if population.estimand == "att" else baseline.relevance
-    return baseline.memo.get("omissions", lambda: covariate_omissions(baseline.sample, weights))
+    return baseline.memo.get("influence", lambda: Influence(baseline.sample, weights))
 
 
 def covariate_places(baseline: Baseline) -> list[Place]:
-    """For each covariate, a hidden confounder exactly as strong. The one that would matter most comes first."""
-    (omitted, fit), bound, places = omissions(baseline), bias_bound(baseline), []
-    for column, omission in omitted.items():
+    """For each covariate, and each group of near-copies, a hidden confounder as strong. The strongest comes first."""
+    return baseline.memo.get("covariate places", lambda: _covariate_places(baseline))
+
+
+def _covariate_places(baseline: Baseline) -> list[Place]:
+    found, bound, places = influence(baseline), bias_bound(baseline), []
+    for columns in (*((column,) for column in found.columns), *found.alike()):
+        omission, column = found.omitting(columns), " with ".join(columns[:2]) + (" and others" if columns[2:] else "")
         of_treatment, of_outcome = _as_strong_as(omission)
-        bias = math.sqrt(fit.variance_per_row * of_outcome * of_treatment / (1 - of_treatment))
+        bias = math.sqrt(found.fit.variance_per_row * of_outcome * of_treatment / (1 - of_treatment))
         direction = -1 if omission.shift > 0 else 1
         places.append(
             Place(column, "measured", bound.share_of_treatment(bias, of_outcome), of_outcome, bias, direction)

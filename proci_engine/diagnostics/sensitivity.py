@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import torch
 
 from proci_engine.confounders.baseline import Baseline
+from proci_engine.diagnostics.overlap import overlap
 from proci_engine.estimators.doubly_robust import arm_weights
 from proci_engine.estimators.estimate import Estimate
 
 LOG_RATIO_PER_DEVIATION = 0.91  # VanderWeele and Ding (2017)
-LEAST_RISK = 1e-4
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,10 @@ def robustness(baseline: Baseline, estimate: Estimate) -> Robustness:
     (low, high), size, bound = estimate.interval, abs(estimate.value), bias_bound(baseline)
     nearer = max(low, -high, 0)
     if estimate.risks:
-        without, with_treatment = (max(risk, LEAST_RISK) for risk in estimate.risks)
+        # An arm with no events is given half of one.
+        without, with_treatment = (
+            max(risk, 0.5 / rows) for risk, rows in zip(estimate.risks, overlap(baseline).effective, strict=True)
+        )
         # The ratio's limit follows from the difference's, so that the two always agree on whether zero is excluded.
         treated_at_limit = without + (with_treatment - without) * nearer / max(size, 1e-300)
         log_ratios = [abs(math.log(risk / without)) for risk in (with_treatment, treated_at_limit)]

@@ -11,7 +11,8 @@ from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.comparison import Comparison
 from proci_engine.confounders.imputer import LEVEL, Imputer
-from proci_engine.data.columns import as_levels, as_numbers, distinct_levels, guess_kind
+from proci_engine.data.columns import as_levels, distinct_levels, guess_kind, middle_of
+from proci_engine.data.thresholds import Threshold
 from proci_engine.estimators.doubly_robust import arm_weights, doubly_robust
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.runtime.device import to_numpy, to_tensor
@@ -85,10 +86,8 @@ def _groups(baseline: Baseline, column: str) -> dict[str, torch.Tensor]:
     if (
         baseline.sample.study.variable(column).kind or guess_kind(values)
     ) == "number" and values.nunique() > MAX_GROUPS:
-        numbers = as_numbers(values)
-        middle = numbers[to_numpy(baseline.population.rows)].median()
-        cut = f"{middle:,.0f}" if abs(middle) >= 1000 else f"{middle:.4g}"
-        groups = {f"{column} up to {cut}": numbers <= middle, f"{column} over {cut}": numbers > middle}
+        lower = Threshold("<=", middle_of(values[to_numpy(baseline.population.rows)]))
+        groups = {f"{column} {side.words}": side.passes(values) for side in (lower, lower.opposite)}
     else:
         levels = as_levels(values)
         commonest = set(levels.value_counts().index[:MAX_GROUPS])

@@ -12,12 +12,13 @@ import torch
 from proci_engine.data.columns import listing
 from proci_engine.data.sample import Sample
 from proci_engine.estimators.estimate import Population
-from proci_engine.estimators.influence import covariate_omissions
+from proci_engine.estimators.influence import Influence
 from proci_engine.runtime.device import to_tensor
 from proci_engine.stats.ridge import fit_index
 
 WORTHWHILE = 0.9  # setting rows aside must cut the expected squared error to this share
 BIAS_WEIGHT = 3  # a bias is worse than as much noise, since the interval can allow for it only roughly
+WORTH_SAYING, CLEAR = 0.5, 2.5  # standard errors
 MOST_STOOD_FOR = 20
 
 
@@ -26,6 +27,7 @@ class Gaps:
     known: torch.Tensor  # a mask of the rows whose outcomes are compared
     columns: tuple[str, ...] = ()  # the others lack one of these
     bias: float = 0.0  # roughly what the remaining gaps could cause
+    unresolved: tuple[str, ...] = ()  # the columns to which much of that is due
 
 
 def weigh_gaps(sample: Sample) -> Gaps:
@@ -34,18 +36,18 @@ def weigh_gaps(sample: Sample) -> Gaps:
     empty = sample.frame[list(dict.fromkeys(sample.study.covariates))].isna()
     if not empty.any(axis=None):
         return Gaps(known)
-    omissions, fit = covariate_omissions(sample, known.double())
-    lacking = {name: to_tensor(empty[name]).bool() for name in omissions if empty[name].any()}
-    # A column's shift comes from the rows that have it, and its gaps are taken to be as confounded.
-    per_row = {name: omissions[name].shift / float((~rows).double().mean()) for name, rows in lacking.items()}
+    influence = Influence(sample, known.double())
+    lacking = {name: to_tensor(empty[name]).bool() for name in influence.columns if empty[name].any()}
+    per_row, fit = {name: _bias_of_a_gap(influence, name, rows) for name, rows in lacking.items()}, influence.fit
 
     def biases(among: torch.Tensor) -> dict[str, float]:
         return {name: per_row[name] * int((rows & among).sum()) / int(among.sum()) for name, rows in lacking.items()}
 
     def option(among: torch.Tensor, columns: tuple[str, ...]) -> tuple[float, Gaps]:
-        each = biases(among).values()
-        bias = max(abs(sum(each)), math.hypot(*each))
-        return BIAS_WEIGHT * bias**2 + fit.variance_per_row / int(among.sum()), Gaps(among, columns, bias)
+        each, variance = biases(among), fit.variance_per_row / int(among.sum())
+        bias = max(abs(sum(each.values())), math.hypot(*each.values()))
+        unresolved = tuple(name for name, own in each.items() if own**2 > WORTH_SAYING**2 * variance)
+        return BIAS_WEIGHT * bias**2 + variance, Gaps(among, columns, bias, unresolved)
 
     (least, best), columns = option(known, ()), tuple[str, ...]()
     for name, _ in sorted(biases(known).items(), key=lambda pair: -abs(pair[1])):
@@ -59,9 +61,24 @@ def weigh_gaps(sample: Sample) -> Gaps:
     return best
 
 
+def _bias_of_a_gap(influence: Influence, column: str, lacking: torch.Tensor) -> float:
+    """Gaps are taken to be as confounded as the values seen, unless their own rows show that they are more so."""
+    omission, seen, rows = influence.omitting([column]), float((~lacking).double().mean()), len(influence.rows)
+    doubt = math.sqrt(influence.fit.variance_per_row * omission.of_outcome / rows)  # large if few values are seen
+    bias = math.copysign(math.hypot(omission.shift, doubt), omission.shift) / seen
+    excess, error = influence.excess_among(lacking)
+    hides_more = omission.of_outcome * rows > CLEAR**2 and abs(excess) > max(CLEAR * error, abs(bias))
+    return excess if hides_more else bias
+
+
 def allowing_for(gaps: Gaps, sample: Sample, population: Population) -> Population:
     """The same population, in which a known row counts for more the more rows like it have gaps."""
-    population = replace(population, unresolved_bias=gaps.bias)
+    unresolved = [
+        f"Rows that lack '{name}' ({sample.frame[name].isna().mean():.0%}) are not adjusted for it, which may bias the "
+        "estimate. The interval makes only a rough allowance for that."
+        for name in gaps.unresolved
+    ]
+    population = replace(population, unresolved_bias=gaps.bias, warnings=(*population.warnings, *unresolved))
     if not gaps.columns:
         return population
     x = sample.x[:, [feature.column not in gaps.columns for feature in sample.features]]

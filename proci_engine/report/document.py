@@ -152,8 +152,18 @@ def _checks(result: Result, say: Phrases) -> list[dict[str, Any]]:
         "placebo": check_figures.placebo_dots(fake, say) if fake.estimates else None,
         "subgroups": forest(groups, say) if groups else None,
     }
+    table = [
+        {"Group": each.label, "Measured covariates": say.estimate(each.measured)}
+        | ({"With confounders": say.estimate(each.adjusted)} if each.adjusted else {})
+        for each in groups
+    ]
     return [
-        {"title": name.capitalize(), "finding": check(baseline), "figure": figures[name]}
+        {
+            "title": name.capitalize(),
+            "finding": check(baseline),
+            "figure": figures[name],
+            "table": table if name == "subgroups" else [],
+        }
         for name, check in CHECKS.items()
     ]
 

@@ -11,6 +11,7 @@ from proci_engine.diagnostics.overlap import overlap
 from proci_engine.diagnostics.placebo import placebo
 from proci_engine.diagnostics.subgroups import Split, sharpest_split
 from proci_engine.report.phrases import Phrases, p_value
+from proci_engine.stats.intervals import NORMAL_MARGIN
 
 FEW_EFFECTIVE_ROWS, LEAST_EFFECTIVE_SHARE = 100, 0.5
 
@@ -36,7 +37,7 @@ def overlap_finding(baseline: Baseline) -> Finding:
     )
     verdict += f": the effect is for {population.description}."
     if found.capped:
-        verdict += f" The weights of {found.capped:,} were capped."
+        verdict += f" The weight was capped in {found.capped:,} of the rows."
     verdict += " After weighting, the arms are worth {1:,} treated and {0:,} comparison rows.".format(*found.effective)
     if not population.supported:
         return Finding(False, verdict, "The estimate is extrapolation. Leave the choice of whose effect to ProCI.")
@@ -55,18 +56,18 @@ def overlap_finding(baseline: Baseline) -> Finding:
 
 
 def balance_finding(baseline: Baseline) -> Finding:
-    gaps = balance(baseline)
-    before, uneven = sum(gap.before > BALANCED for gap in gaps), [gap.label for gap in gaps if gap.after > BALANCED]
-    verdict = f"In {before} of {len(gaps)} covariates and categories, the arms differed by over {BALANCED} SD."
+    gaps, by_chance = balance(baseline), NORMAL_MARGIN * sum(1 / rows for rows in overlap(baseline).effective) ** 0.5
+    uneven = [gap.label for gap in gaps if gap.after > max(BALANCED, by_chance)]
+    before, after = (max(getattr(gap, when) for gap in gaps) for when in ("before", "after"))
+    verdict = (
+        f"The widest gap between the arms is {before:.2f} standard deviations before weighting, and {after:.2f} after."
+    )
     if not uneven:
-        return Finding(
-            True,
-            f"{verdict} After weighting, none does.",
-            "Nothing to do. Balance says nothing of what was not measured.",
-        )
+        chance = " A randomised trial of this size could show as much." if after > BALANCED else ""
+        return Finding(True, verdict + chance, "Nothing to do. Balance says nothing of what was not measured.")
     return Finding(
         False,
-        f"{verdict} After weighting, these still do: {listing(uneven, 4)}.",
+        f"{verdict} These stay apart: {listing(uneven, 4)}.",
         "There the estimate leans on the outcome model. Filter to values that both arms have, or merge rare ones.",
     )
 
@@ -75,7 +76,9 @@ def placebo_finding(baseline: Baseline) -> Finding:
     found, say = placebo(baseline), Phrases(baseline.sample)
     if found.passed is None:
         return Finding(
-            None, "Neither arm is large enough to split for a placebo.", "Bring more rows, or more clusters."
+            None,
+            "The larger arm has too few rows, events or clusters to split for a placebo.",
+            "Bring more data to check this.",
         )
     clear = sum(low <= 0 <= high for low, high in (each.interval for each in found.estimates))
     verdict = (

@@ -179,9 +179,9 @@ class Phrases:
 
 def _being(name: str, value: str) -> str:
     """A threshold reads as "dose over 10" or "dose of 10 or more", and a category as "care = coaching"."""
-    if re.fullmatch(r"(over|under) -?[\d.]+", value):
+    if re.fullmatch(r"(over|under|after|before) [-\d.]+", value):
         return f"{name} {value}"
-    return f"{name} of {value}" if re.fullmatch(r"-?[\d.]+ or (more|less)", value) else f"{name} = {value}"
+    return f"{name} of {value}" if re.fullmatch(r"[-\d.]+ or (more|less|later|earlier)", value) else f"{name} = {value}"
 
 
 def _on_odds(strength: Range, target: str) -> str:

@@ -73,13 +73,11 @@ def _move(place: Place, say: Phrases) -> str:
 
 
 def share_rows(shares: dict[str, float], say: Phrases) -> list[dict[str, str]]:
-    """Percentages are of all the movement, up and down together, or parts that cancel would exceed the whole."""
-    movement = sum(map(abs, shares.values()))
+    """Percentages only where all push one way: of a shift whose parts cancel, they would mislead."""
+    total = sum(shares.values())
+    one_way = abs(total) > max(0.95 * sum(map(abs, shares.values())), 1e-6 * say.spread)
     return [
-        {
-            "Confounder": name,
-            "Shift": say.amount(shift),
-            "Share": f"{abs(shift) / movement:.0%}" if movement > 1e-9 * say.spread else "",
-        }
-        for name, shift in shares.items()
+        {"Confounder": name, "Shift": say.amount(shift)}
+        | ({"Share": f"{round(100 * shift / total)}%"} if one_way else {})
+        for name, shift in (shares | {"All together": total}).items()
     ]

@@ -3,6 +3,7 @@
 from proci_engine.analysis.result import Result
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import Topic
+from proci_engine.diagnostics.subgroups import sharpest_split
 from proci_engine.report import row_phrases
 from proci_engine.report.assumptions import assumed
 from proci_engine.report.drill_phrases import by_model, drill_finding, drill_lines
@@ -58,10 +59,15 @@ def as_text(result: Result) -> str:
             f"{title}: {finding.badge.lower()}. {finding.verdict}",
             *([] if finding.passed else [f"  {finding.remedy}"]),
         ]
+    if (split := sharpest_split(result.baseline)).differs:
+        lines += [
+            "Groups, from measured covariates",
+            *(f"  {group}: {say.estimate(each)}" for group, each in split.groups.items()),
+        ]
     for score in result.drills:
         lines += [
-            f"  Without {score.trial.column}",
-            *(f"    {asked.rstrip('?')}: {answer}" for asked, answer in drill_lines(score, say).items()),
+            f"Drill without {score.trial.column}",
+            *(f"  {asked.rstrip('?')}: {answer}" for asked, answer in drill_lines(score, say).items()),
         ]
     if result.warnings:
         lines += ["", *(f"Note: {warning}" for warning in result.warnings)]

@@ -10,6 +10,7 @@ from proci_engine.analysis.archive import SUFFIX, disagreement, unpack
 from proci_engine.analysis.examples import EXAMPLES, describe_example, open_example
 from proci_engine.analysis.record import Analysis
 from proci_engine.analysis.result import conclude
+from proci_engine.data.sample import prepare
 from proci_engine.data.study import Study
 from proci_engine.data.table import READERS, parse_table
 from proci_engine.llm.providers import choose_model
@@ -28,6 +29,7 @@ def created_from(file_name: str, content: bytes) -> Analysis:
             Analysis(title=title, study=Study().described(table.labels), model=choose_model()), table
         )
     archive = unpack(file_name, content)
+    prepare(archive.table, archive.analysis.study)  # a file that cannot be analysed must leave nothing behind
     analysis = services.store.create(archive.analysis.but(title=archive.analysis.title or title), archive.table)
     if differs := disagreement(archive.numbers, conclude(analysis, session.fitted(analysis), [], Progress())):
         st.session_state["notice"] = differs

@@ -17,7 +17,7 @@ from proci_engine.report.saving import FORMATS, Format
 
 CONTENTS = {
     "html": "Everything on this page, with each decision and its reason. It opens offline, prints, and holds no rows.",
-    "proci": "For a colleague to open in ProCI. It holds every row of the columns in use, and no other column.",
+    "proci": "For a colleague to open in ProCI. It holds the rows and columns in use.",
     "csv": "The rows used, with all their columns, the imputed confounders and each row's modelled effect.",
     "parquet": "The same table, with exact types.",
     "json": "The numbers, for a script.",

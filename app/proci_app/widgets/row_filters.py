@@ -6,6 +6,7 @@ import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
+from proci_app.widgets import bound
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.coding import is_amount
 from proci_engine.data.columns import as_levels, distinct_levels, without_missing_codes
@@ -66,9 +67,7 @@ def _rule(analysis: Analysis, table: Table, position: int, rule: Filter) -> None
         with st.container(horizontal=True):
             for field in ("at_least", "at_most"):
                 label = f"{name} is {field.replace('_', ' ')}"
-                st.number_input(
-                    label, value=getattr(rule, field), step=1.0, format="%g", placeholder="No limit", **saved(field)
-                )
+                bound.show(label, column, getattr(rule, field), **saved(field))
     else:
         options = list(dict.fromkeys([*rule.values, *distinct_levels(as_levels(column))[:MOST_LISTED]]))
         st.multiselect(f"{name} is one of", options, list(rule.values), placeholder="Any value", **saved("values"))

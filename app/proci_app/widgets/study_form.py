@@ -2,14 +2,13 @@
 
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from proci_app import session
+from proci_app.widgets import bound
 from proci_engine.analysis.record import MAX_PROPOSALS, Analysis
 from proci_engine.data.coding import is_amount, open_choices
-from proci_engine.data.columns import without_missing_codes
+from proci_engine.data.columns import middle_of, without_missing_codes
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table
 from proci_engine.data.thresholds import Threshold
@@ -88,8 +87,8 @@ def _threshold(analysis: Analysis, table: Table, name: str, field: str) -> bool:
 
     def save() -> None:
         state = st.session_state
-        middle = float(f"{np.nan_to_num(pd.to_numeric(column, errors='coerce').median()):.3g}")
-        cut = Threshold(state.get(keys["side"], ">"), state.get(keys["value"], middle))
+        value = state.get(keys["value"])
+        cut = Threshold(state.get(keys["side"], ">"), middle_of(column) if value is None else value)
         changes = {field: str(cut) if state[keys["on"]] else None} | ({"control": None} if field == "treated" else {})
         session.save(lambda latest: latest.but(study=latest.study.model_copy(update=changes)))
 
@@ -100,14 +99,8 @@ def _threshold(analysis: Analysis, table: Table, name: str, field: str) -> bool:
             st.selectbox(
                 subject, list(SIDES), list(SIDES).index(now.side), SIDES.__getitem__, key=keys["side"], **shared
             )
-            st.number_input(
-                f"Threshold for the {'treatment' if field == 'treated' else 'outcome'}",
-                value=now.value,
-                step=1.0,
-                format="%g",
-                key=keys["value"],
-                **shared,
-            )
+            role = "treatment" if field == "treated" else "outcome"
+            bound.show(f"Threshold for the {role}", column, now.value, key=keys["value"], **shared)
     return now is not None
 
 

@@ -9,7 +9,7 @@ from proci_engine.confounders.baseline import Baseline
 from proci_engine.data.columns import listing
 from proci_engine.data.covariates import MISSING_LEVEL, RARE_LEVEL, Feature
 from proci_engine.data.sample import Sample
-from proci_engine.diagnostics.placement import omissions
+from proci_engine.diagnostics.placement import influence
 from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.nuisance import fit_nuisance
 from proci_engine.runtime.errors import InputError
@@ -52,8 +52,7 @@ def refuse_unhideable(sample: Sample, columns: Sequence[str]) -> None:
 
 def worth_hiding(baseline: Baseline) -> list[str]:
     """Those whose loss would move the estimate most come first."""
-    omitted, _ = omissions(baseline)
-    return sorted(can_hide(baseline.sample), key=lambda column: -abs(omitted[column].shift))
+    return sorted(can_hide(baseline.sample), key=lambda column: -abs(influence(baseline).omitting([column]).shift))
 
 
 def hide(whole: Baseline, column: str, progress: Progress) -> Hidden:
