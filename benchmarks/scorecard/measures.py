@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import torch
+
 from benchmarks.scorecard.designs import STATED, Design, Run, generate
 from proci_engine.confounders.baseline import Baseline, fit_baseline
 from proci_engine.confounders.belief import Belief, Confounder, Link, Strength
@@ -18,6 +20,7 @@ POWER_ROWS = 1_000
 ALTERNATIVES: tuple[Literal["steady", "flipping"], ...] = ("steady", "flipping")
 
 
+@torch.inference_mode()
 def calibration(design: Design, seed: int) -> Measures:
     run = generate(design, seed)
     baseline = fit_baseline(run.sample, seed, Progress())
@@ -34,6 +37,7 @@ def calibration(design: Design, seed: int) -> Measures:
     return measures
 
 
+@torch.inference_mode()
 def power(design: Design, seed: int) -> Measures:
     """`exact` is causal-learn's KCI: the tests hold their p-values to within 0.00001 of each other."""
     runs: dict[str, Run] = {name: generate(design, seed, name) for name in ALTERNATIVES}
