@@ -53,7 +53,11 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
         metavar="A,B",
         help="values that mean 'missing' in any column, as in --missing=-99",
     )
-    add("--estimand", choices=("ate", "att"), help="everyone, or the treated (default: ate, if overlap supports it)")
+    add(
+        "--estimand",
+        choices=("ate", "att", "overlap"),
+        help="everyone, the treated, or those who could be in either arm (default: the first that the data support)",
+    )
     add("--cluster", metavar="COL", help="rows that share this column's value are not independent")
     add("--introduction", default="", metavar="TEXT", help="who the rows are, where and when; the model reads this")
     add("--descriptions", metavar="FILE", help="a UTF-8 text file with lines of 'column: meaning'")

@@ -8,7 +8,7 @@ import torch
 from proci_engine.data.covariates import MISSING_LEVEL
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.features import best_pairs, pairs_of, products, spline_blocks
+from proci_engine.stats.features import best_pairs, pairs_of, products, spline_blocks, standardise
 from proci_engine.stats.omission import LeastSquares, Omission
 from proci_engine.stats.ridge import with_intercept
 
@@ -23,10 +23,11 @@ class Influence:
     """With curves and clear products, where the rows allow. Indicators of gaps are never left out."""
 
     def __init__(self, sample: Sample, weights: torch.Tensor) -> None:
-        self.rows = Random(0, "omissions").subset(len(sample), min(MAX_ROWS, MAX_CELLS // len(sample.features)))
+        most = min(MAX_ROWS, MAX_CELLS // len(sample.features))
+        self.rows = sample.everyone if len(sample) <= most else sample.from_each_arm(most // 2, Random(0, "omissions"))
         x, t, y = sample.x[self.rows], sample.t[self.rows], sample.y[self.rows]
         self._owners = [None if feature.level == MISSING_LEVEL else feature.column for feature in sample.features]
-        self._correlations = x.T @ x / len(x)
+        self._correlations = standardise(x).T @ standardise(x) / len(x)
         terms = [(column, {owner}) for column, owner in zip(x.T, self._owners, strict=True)]
         if len(x) > ROWS_A_CURVED_FEATURE * x.shape[1]:
             for column, owner in zip(x.split(1, 1), self._owners, strict=True):
@@ -34,7 +35,8 @@ class Influence:
             terms += self._clear_products(x[:, :MULTIPLIED], [column for column, _ in terms], torch.stack([t, y], 1))
         self._made_of = [owners for _, owners in terms]
         self._design, self._t, self._y = torch.stack([column for column, _ in terms], 1), t, y
-        self.fit = LeastSquares(self._design, t, y, weights[self.rows])
+        stands_for = (sample.t.long().bincount() / t.long().bincount())[t.long()]
+        self.fit = LeastSquares(self._design, t, y, weights[self.rows] * stands_for)
         self.columns = [owner for owner in dict.fromkeys(self._owners) if owner is not None]
 
     def _clear_products(

@@ -76,10 +76,8 @@ def question(analysis: Analysis, table: Table) -> None:
 
 def _threshold(analysis: Analysis, table: Table, name: str, field: str) -> bool:
     """Offer to cut a column of amounts in two, and say whether it is cut."""
-    column, (offer, subject) = (
-        without_missing_codes(table.frame[name], analysis.study.variable(name)),
-        THRESHOLDS[field],
-    )
+    column = without_missing_codes(table.frame[name], analysis.study.variable(name))
+    offer, subject = THRESHOLDS[field]
     if not is_amount(column, analysis.study):
         return False
     now = Threshold.parse(getattr(analysis.study, field))
