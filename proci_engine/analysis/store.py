@@ -17,6 +17,7 @@ from proci_engine.runtime.errors import StaleWriteError, StorageError
 from proci_engine.runtime.paths import data_folder, write_whole
 
 RECORD, TABLE, TABLE_NOTES = "analysis.json", "table.parquet", "table.json"
+ADDED_BY_JOBS = ("replies", "row_answers", "offered", "trials", "drills")
 
 
 class Store:
@@ -57,12 +58,8 @@ class Store:
             after = change(before)
             if after == before:
                 return before
-            only_added = before == after.but(
-                cards=after.cards[: len(before.cards)],
-                **{
-                    added: getattr(before, added) for added in ("replies", "row_answers", "offered", "trials", "drills")
-                },
-            )
+            taken_back = {added: getattr(before, added) for added in ADDED_BY_JOBS}
+            only_added = before == after.model_copy(update=taken_back | {"cards": after.cards[: len(before.cards)]})
             only_added &= set(after.drills) <= set(before.drills)
             after = after.but(revision=before.revision + (not only_added), saved=datetime.now(UTC))
             write_whole(path, after.model_dump_json().encode())

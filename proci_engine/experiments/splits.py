@@ -10,7 +10,6 @@ from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.imputer import IMPUTATIONS, as_features
 from proci_engine.confounders.posterior import impute, impute_from_covariates
-from proci_engine.data.sample import Sample
 from proci_engine.estimators.problem import Fit, Problem
 from proci_engine.estimators.registry import ESTIMATORS
 from proci_engine.experiments.datasets import Dataset
@@ -70,20 +69,8 @@ class Split:
     def elicited(self, confounders: list[Confounder]) -> Columns:
         """The known rows are imputed from (x, t, y), by a fit that never saw the others; those from x alone."""
         sample = self.dataset.sample
-        baseline = fit_baseline(_taken(sample, sample.everyone[self.known]), self.seed, self.setup.progress)
+        baseline = fit_baseline(sample.subset(sample.everyone[self.known]), self.seed, self.setup.progress)
         values = impute_from_covariates(sample, confounders, IMPUTATIONS, self.seed)
         for name, draws in impute(baseline, confounders, IMPUTATIONS, baseline.sample.everyone).items():
             values[name][:, self.known] = draws
         return Columns(confounders, values)
-
-
-def _taken(sample: Sample, rows: torch.Tensor) -> Sample:
-    positions = to_numpy(rows)
-    return replace(
-        sample,
-        row_ids=sample.row_ids[positions],
-        frame=sample.frame.iloc[positions],
-        x=sample.x[rows],
-        t=sample.t[rows],
-        y=sample.y[rows],
-    )
