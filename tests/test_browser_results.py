@@ -38,6 +38,7 @@ def test_thresholds_filters_the_drill_the_report_and_a_colleagues_copy(page, app
     type_into(page, "Model name", "scripted")
     expect(metric(page, "Treated")).to_have_text(str(len(frame.query("t > 7 and site != 1"))))
     expect(metric(page, "Raw gap")).to_contain_text("points")
+    page.get_by_label("Introduction").scroll_into_view_if_needed()
     shoot(page, "thresholds")
     page.get_by_text("Every covariate was settled").click()
     press(page, "Start the review")

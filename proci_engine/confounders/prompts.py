@@ -6,7 +6,6 @@ The recorded demos are keyed by this wording: after a change, record them again.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from proci_engine.data.filters import describe_filter
 from proci_engine.data.sample import Sample
 from proci_engine.llm.interface import Choice, Writing
 
@@ -54,10 +53,8 @@ def study_context(sample: Sample) -> str:
     study = sample.study
     # Past the limit, names alone keep the prompt short; repeats are still checked against every description.
     measured = [study.meaning(name) if i < DESCRIBED_COVARIATES else name for i, name in enumerate(study.covariates)]
-    rules = " and ".join(describe_filter(rule, study.meaning(rule.column)) for rule in study.filters)
-    only = f" Only those are studied for whom {rules}." if rules else ""
     return (
-        f"Study: {' '.join(study.introduction.split()) or 'An observational study.'}{only}\n"
+        f"Study: {' '.join(study.introduction.split()) or 'An observational study.'}\n"
         f"Treatment: {treatment_text(sample)}\n"
         f"Outcome: {outcome_text(sample)}\n"
         f"Already measured: {'; '.join(measured)}."

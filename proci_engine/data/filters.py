@@ -53,7 +53,7 @@ def passing_rows(frame: pd.DataFrame, study: Study) -> NDArray[np.bool_]:
     return kept
 
 
-def describe_filter(rule: Filter, name: str) -> str:
+def describe_filter(rule: Filter) -> str:
     parts = [" or ".join(rule.values), *(f"not {value}" for value in rule.excluding)]
     parts += [bound.words for bound in _bounds(rule)]
-    return f"{name} is {' and '.join(filter(None, parts)) or 'known'}"
+    return f"{rule.column} is {' and '.join(filter(None, parts)) or 'known'}"

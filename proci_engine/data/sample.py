@@ -144,7 +144,7 @@ def _columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
         return frame
     kept = passing_rows(frame, study)
     if not kept.any():
-        rules = "; ".join(describe_filter(rule, rule.column) for rule in study.filters)
+        rules = "; ".join(describe_filter(rule) for rule in study.filters)
         raise InputError(f"No row passes the filters ({rules}). Loosen them.")
     return frame[kept]
 

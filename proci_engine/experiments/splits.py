@@ -45,7 +45,7 @@ class Split:
             imputed = {
                 name: torch.cat([each, columns.blind[name][:, ~self.known]], 1) for name, each in imputed.items()
             }
-        known, taken = self.known[rows], _taken(sample, rows)
+        known, taken = self.known[rows], sample.subset(rows)
         problem = Problem(
             replace(taken, t=taken.t * known, y=taken.y * known),
             known,

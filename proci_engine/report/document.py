@@ -68,7 +68,7 @@ def _data(result: Result, say: Phrases) -> dict[str, Any]:
         "Treated": f"{treated:,} with {say.treatment}",
         "Comparison": f"{len(sample) - treated:,}" + (f" with {sample.arms[0]}" if sample.arms else ""),
         "Raw gap": f"{say.amount(say.raw_gap())}, before any adjustment",
-        "Filters": "; ".join(describe_filter(rule, rule.column) for rule in study.filters),
+        "Filters": "; ".join(describe_filter(rule) for rule in study.filters),
     }
     columns = [
         {

@@ -20,7 +20,7 @@ FEW_VALUES, MOST_LISTED = 6, 1_000
 def show(analysis: Analysis, table: Table) -> None:
     rules = {rule.column: rule for rule in analysis.study.filters}
     if analysis.started:
-        if described := "; ".join(describe_filter(rule, rule.column) for rule in analysis.study.filters):
+        if described := "; ".join(describe_filter(rule) for rule in analysis.study.filters):
             st.caption(plain(f"Only rows where {described}."))
         return
     key = session.key("filtered")
@@ -72,4 +72,4 @@ def _rule(analysis: Analysis, table: Table, position: int, rule: Filter) -> None
         options = list(dict.fromkeys([*rule.values, *distinct_levels(as_levels(column))[:MOST_LISTED]]))
         st.multiselect(f"{name} is one of", options, list(rule.values), placeholder="Any value", **saved("values"))
     if rule.excluding or rule.above is not None or rule.below is not None:  # only the command and Python set these
-        st.caption(plain(f"In all: {describe_filter(rule, rule.column)}."))
+        st.caption(plain(f"In all: {describe_filter(rule)}."))
