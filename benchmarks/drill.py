@@ -33,8 +33,8 @@ def lines(data: Path, method: Method, tables: list[str]) -> Iterator[dict[str, s
                 "Proposed as": score.trial.match or "",
                 "On treatment": _judged(score.on_treatment),
                 "On outcome": _judged(score.on_outcome),
-                "Bias": say.amount(score.bias) + ("" if score.matters else " (slight)"),
-                "Left": say.figure(score.left),
+                "Bias": say.amount(score.bias),
+                "Left": say.figure(score.left) + ("" if score.matters else " (both slight)"),
                 "Table's bias removed": "" if removed is None or score is not result.drills[-1] else f"{removed:.0%}",
             }
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.formula.api as smf
@@ -5,9 +7,11 @@ import statsmodels.formula.api as smf
 from benchmarks.designs import COVARIATES, STUDY, simulate
 from proci_engine import InputError, Range, RowSettings, run
 from proci_engine.diagnostics.drill.hiding import TrueLink, hide, worth_hiding
-from proci_engine.diagnostics.drill.scoring import Side, share_removed
+from proci_engine.diagnostics.drill.scoring import Score, Side, share_removed
+from proci_engine.diagnostics.drill.trial import Trial
 from proci_engine.report.drill_phrases import drill_finding
 from proci_engine.runtime.progress import Progress
+from tests.beliefs import confounder
 from tests.oracle import oracle
 from tests.scripted import sensible_answer
 
@@ -43,6 +47,14 @@ def test_a_model_that_is_right_removes_bias_and_one_that_is_wrong_adds_it(server
     proposing = [prompt.split("\n\n")[0] for prompt in server.prompts if "Unmeasured confounder:" in prompt]
     assert proposing
     assert not any(meaning in context for context in proposing)
+
+
+def test_error_that_imputation_adds_counts_even_where_there_was_no_bias(linear):
+    whole = linear[1].measured
+    idle = Trial(column="c", model="scripted", names=(), match=None, confounder=confounder(0, 0))
+    side = Side(Range.exactly(0), TrueLink(0, False))
+    found = Score(idle, idle.confounder, side, side, whole, whole, replace(whole, value=whole.value + 1), None)
+    assert (drill_finding([found]).passed, drill_finding([replace(found, imputed=whole)]).passed) == (False, None)
 
 
 def test_faultless_rows_remove_most_of_the_bias_and_never_show_the_hidden_column(server):

@@ -40,7 +40,7 @@ def drill_finding(scores: Sequence[Score]) -> Finding:
     if removed < HARMFUL:
         return Finding(
             False,
-            f"{verdict} Imputation added {-removed:.0%} to the bias.",
+            f"{verdict} Imputation {_worsened(removed)}.",
             "Do not rely on this model's strengths here. Set them yourself, or try a stronger model.",
         )
     if removed < HELPFUL:
@@ -55,6 +55,10 @@ def drill_finding(scores: Sequence[Score]) -> Finding:
         f"{verdict} Imputation removed {removed:.0%} of the bias.",
         "Still read each card: what was never measured may be harder to judge.",
     )
+
+
+def _worsened(removed: float) -> str:
+    return f"added {-removed:.0%} to the bias" if removed > -2 else "made the error several times as large"
 
 
 def drill_lines(score: Score, say: Phrases) -> dict[str, str]:
@@ -95,7 +99,6 @@ def _side(side: Side, step: str, as_odds: bool, unit: str) -> str:
 
 def _removed(score: Score, say: Phrases) -> str:
     moved = f"Hidden, the estimate is off by {say.amount(score.bias)}; imputed, by {say.figure(score.left)}."
-    if not score.matters:
+    if (removed := share_removed([score])) is None:
         return f"Too little to judge by. {moved}"
-    removed = 1 - abs(score.left / score.bias)
-    return f"{max(removed, 0):.0%}. {moved}" if removed > -0.02 else f"None: it added {-removed:.0%}. {moved}"
+    return f"{max(removed, 0):.0%}. {moved}" if removed > -0.02 else f"None: it {_worsened(removed)}. {moved}"

@@ -71,7 +71,10 @@ class Score:
 
     @property
     def matters(self) -> bool:
-        return abs(self.bias) > MATTERS * (self.whole.interval[1] - self.whole.value) / NORMAL_MARGIN
+        """Whether there was an error to judge by, before imputation or after."""
+        return (
+            max(abs(self.bias), abs(self.left)) > MATTERS * (self.whole.interval[1] - self.whole.value) / NORMAL_MARGIN
+        )
 
 
 def score(whole: Baseline, trial: Trial, progress: Progress) -> Score:
@@ -94,10 +97,10 @@ def _score(whole: Baseline, trial: Trial, progress: Progress) -> Score:
 
 
 def share_removed(scores: Sequence[Score]) -> float | None:
-    """Of the summed bias; negative if imputation added more. None if no drill caused a bias to judge by.
+    """Of the summed bias; negative if imputation added more. None if there was no error to judge by.
 
     Error that imputation adds counts even where there was no bias to remove.
     """
     if not any(each.matters for each in scores):
         return None
-    return 1 - sum(abs(each.left) for each in scores) / sum(abs(each.bias) for each in scores)
+    return 1 - sum(abs(each.left) for each in scores) / max(sum(abs(each.bias) for each in scores), 1e-300)
