@@ -70,7 +70,7 @@ def errors_left(real: Baseline, seed: int, by_rows: bool) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds twins/; see docs/experiments.md")
-    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=16)
     options = parser.parse_args()
 
     def line(name: str, real: Baseline) -> dict[str, str]:
