@@ -34,7 +34,7 @@ def against_sensemakr() -> list[tuple[str, float, float]]:
     """On a linear design with one effect for all rows, where least squares is right."""
     frame = simulate("linear", 5000, 0).frame
     result, model = run(frame, STUDY, rounds=0), smf.ols(f"y ~ t + {' + '.join(COVARIATES)}", frame).fit()
-    numbers = {"estimate": model.params["t"], "se": model.bse["t"], "dof": int(model.df_resid)}
+    numbers = {"se": float(model.bse["t"]), "dof": int(model.df_resid)}
     place = next(each for each in covariate_places(result.baseline) if each.name == "a")
     on_treatment = smf.ols(f"t ~ {' + '.join(COVARIATES)}", frame).fit()
     shares = [fit.tvalues["a"] ** 2 / (fit.tvalues["a"] ** 2 + fit.df_resid) for fit in (on_treatment, model)]

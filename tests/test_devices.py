@@ -1,8 +1,11 @@
+from dataclasses import astuple
+
 import pytest
 import torch
 
 from benchmarks.designs import COVARIATES, STUDY, simulate
 from proci_engine import Categorical, Link, Normal, Range, cmi, kcit, run
+from proci_engine.diagnostics.placebo import placebo
 from tests.beliefs import confounder
 
 
@@ -20,6 +23,9 @@ def numbers(outcome):
         *result.adjusted.interval,
         *result.worst_case,
         *result.p_values,
+        *astuple(result.robustness),
+        *(place.bias for place in result.places),
+        *(each.value for each in placebo(result.baseline).estimates),
         *(each.adjusted.value for each in result.estimators.values()),
         *(kcit(frame["c"], frame["t"], z.drop(columns="c"), method).p_value for method in ("auto", "exact")),
         cmi(frame["u"], frame["y"], z),
