@@ -85,6 +85,8 @@ def test_the_demo_needs_no_model_and_its_estimators_fill_in(page, app):
     assert (summary["method"], len(summary["estimators"])) == ("rows", 8)
     page.get_by_text("Averages, and the networks").click()
     page.get_by_text("The paper's full grid").click()  # it cannot finish before it is stopped
+    expect(button(page, "Stop")).to_be_visible()
+    settle(page)
     for action in ("Stop", "Fit the rest", "Stop"):
         press(page, action)
     expect(button(page, "Fit the rest")).to_be_visible()

@@ -26,16 +26,17 @@ with urgent():
             query_params={"analysis": analysis.id},
         )
     result_panels.headline(result, say)
-    verdicts = st.container()  # filled last, once the slow checks are in
+    # Filled last, once the slow checks are in. Its height is fixed, so that nothing moves under the pointer.
+    verdicts = st.container(height=32, border=False)
     result_panels.downloads(result)
 
     left, right = st.columns(2)
-    with left.card("Estimators, without and with the confounders", height="stretch"):
+    with left.card("Estimators, without and with the confounders"):
         estimator_panel.show(result, say)
     with right:
         with st.card("Each confounder's share of the shift"):
             sensitivity_panel.shares(result, say)
-        with st.card("What the confounders add", height="stretch"):
+        with st.card("What the confounders add"):
             result_panels.information(result)
     if analysis.accepted:
         with st.card("What the adjustment assumes"):
