@@ -44,7 +44,11 @@ def main() -> None:
         for decided in (4, 5):
             accept(page, decided, ", while the model writes the next")
         press(page, "Cancel")
-        wait("Results, to the CMI plot", button(page, "See the results"), page.locator(".st-key-cmi .point"))
+        wait("Results, to every verdict", button(page, "See the results"), page.get_by_text("Placebo: "))
+        start = time.perf_counter()
+        with page.expect_download():
+            button(page, "Report (HTML)").click()
+        print(f"The report: {time.perf_counter() - start:.2f} s")
 
 
 if __name__ == "__main__":

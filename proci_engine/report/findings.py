@@ -24,7 +24,7 @@ class Finding:
 
     @property
     def badge(self) -> str:
-        return "Not checked" if self.passed is None else "Fine" if self.passed else "Needs attention"
+        return "Inconclusive" if self.passed is None else "Fine" if self.passed else "Needs attention"
 
 
 def overlap_finding(baseline: Baseline) -> Finding:

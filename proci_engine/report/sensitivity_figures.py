@@ -86,13 +86,13 @@ def _add_places(figure: go.Figure, places: list[Place], say: Phrases, right: flo
         )
 
     covariates, named = [each for each in places if each.standing == "measured"], list[Place]()
-    for each in covariates:
+    for each in covariates[:NAMED_COVARIATES]:
         apart = all(
             abs(each.of_treatment**0.5 - other.of_treatment**0.5) > right / 5
             or abs(each.of_outcome**0.5 - other.of_outcome**0.5) > top / 18
             for other in (*named, *places[: len(places) - len(covariates)])
         )
-        if apart and len(named) < NAMED_COVARIATES:
+        if apart or not named:
             named.append(each)
     texts = [label(each.name, 22) if each in named else "" for each in covariates]
     sides = ["middle left" if each.of_treatment**0.5 > 0.7 * right else "middle right" for each in covariates]
