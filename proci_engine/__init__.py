@@ -15,6 +15,7 @@ _PUBLIC = {
     "confounders.rows.topics": ["RowSettings"],
     "confounders.belief": ["Confounder", "Belief", "Strength", "Link"],
     "analysis.unattended": ["run"],
+    "analysis.gpi_runs": ["run_gpi"],
     "analysis.replaying": ["replay"],
     "report.saving": ["save"],
 }
@@ -23,6 +24,8 @@ __all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "gpi":
+        return import_module("proci_engine.gpi")
     if name not in _MODULES:
         raise AttributeError(f"module 'proci_engine' has no attribute '{name}'")
     return getattr(import_module(f"proci_engine.{_MODULES[name]}"), name)

@@ -6,8 +6,8 @@ from pathlib import Path
 import proci_engine
 
 ENGINE = Path(proci_engine.__file__).parent
-LAYERS = ["runtime", "data", "llm", "stats", "estimators", "confounders", "diagnostics", "analysis", "report"]
-LAYERS += ["experiments"]
+LAYERS = ["runtime", "data", "llm", "stats", "estimators", "confounders", "gpi", "diagnostics", "analysis"]
+LAYERS += ["report", "experiments"]
 
 
 def test_a_folder_imports_only_those_above_it_and_never_the_app():

@@ -11,9 +11,9 @@ from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.data.table import table_from_frame
 from proci_engine.diagnostics.subgroups import split_by, subgroups
 from proci_engine.estimators.estimate import Estimate
-from proci_engine.report.export import augmented_csv
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.result_figures import forest
+from proci_engine.report.saving import FORMATS
 from proci_engine.report.summary import as_text
 from tests.beliefs import confounder
 
@@ -53,7 +53,7 @@ def test_exported_text_cannot_run_as_a_formula_or_steer_a_terminal():
     table = table_from_frame(simulate("linear", 200, 0).frame.assign(**{"=note": "@SUM(A1)"}))
     believed = [confounder(1, 1, Normal(mean=-100, sd=2), name="=cmd\x1b[2J")]
     result = run(table, STUDY, rounds=0, confounders=believed)
-    exported = pd.read_csv(io.BytesIO(augmented_csv(result)))
+    exported = pd.read_csv(io.BytesIO(FORMATS["csv"].content(result)))
     assert set(exported["'=note"]) == {"'@SUM(A1)"}
     assert exported["'=cmd\x1b[2J (imputed)"].mean() == pytest.approx(-100, abs=0.5)
     assert list(exported["y"]) == pytest.approx(list(table.frame["y"]))

@@ -20,6 +20,9 @@ def build_parser() -> argparse.ArgumentParser:
     _run_options(
         commands.add_parser("run", help="analyse a table unattended", description="Analyse a table unattended.")
     )
+    about = "adjust for a text or an image, or estimate a dose's curve"
+    _gpi_options(commands.add_parser("gpi", help=about, description=f"GenAI-Powered Inference: {about}."))
+    _generate_options(commands.add_parser("generate", help="write a text for each prompt in a table"))
     _replay_options(commands.add_parser("replay", help="compute an analysis file's numbers again, with no model"))
     _experiment_options(commands.add_parser("experiment", help="run one of the ProCI paper's experiments"))
     return parser
@@ -29,12 +32,19 @@ def _listed(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def _run_options(parser: argparse.ArgumentParser) -> None:
+def _study_options(parser: argparse.ArgumentParser, needs_covariates: bool) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a CSV, Excel, Parquet or Stata file")
     add("--treatment", required=True, metavar="COL", help="the column that says who was treated")
     add("--outcome", required=True, metavar="COL", help="a column of numbers, or one with two values")
-    add("--covariates", required=True, type=_listed, metavar="A,B|all", help="columns measured before treatment")
+    add(
+        "--covariates",
+        required=needs_covariates,
+        default="",
+        type=_listed,
+        metavar="A,B|all",
+        help="columns measured before treatment",
+    )
     add(
         "--treated", metavar="VALUE", help="the treated value, or a threshold like '>=10'; not needed for 0/1 or yes/no"
     )
@@ -61,6 +71,16 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     add("--cluster", metavar="COL", help="rows that share this column's value are not independent")
     add("--introduction", default="", metavar="TEXT", help="who the rows are, where and when; the model reads this")
     add("--descriptions", metavar="FILE", help="a UTF-8 text file with lines of 'column: meaning'")
+
+
+def _run_options(parser: argparse.ArgumentParser) -> None:
+    _study_options(parser, needs_covariates=True)
+    add = parser.add_argument
+    add(
+        "--text",
+        metavar="COL",
+        help="score each confounder from this column of text, instead of assuming its strengths",
+    )
     add("--method", choices=("elicited", "rows"), default="elicited", help="ask about each confounder, or each row")
     add(
         "--drill",
@@ -71,6 +91,61 @@ def _run_options(parser: argparse.ArgumentParser) -> None:
     )
     _output_options(parser)
     _shared_options(parser, "to fit beside the headline")
+
+
+def _gpi_options(parser: argparse.ArgumentParser) -> None:
+    _study_options(parser, needs_covariates=False)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--text", metavar="COL", help="a column of text")
+    add("--images", metavar="COL", help="a column of image names")
+    add = parser.add_argument
+    add(
+        "--image-files",
+        nargs="+",
+        default=[],
+        metavar="PATH",
+        help="zips, folders or files (default: those beside FILE)",
+    )
+    add(
+        "--role",
+        choices=("confounder", "treatment"),
+        help="it came before the treatment, or the treatment is part of it",
+    )
+    add(
+        "--candidates",
+        default="",
+        type=_listed,
+        metavar="A,B",
+        help="suspected confounders to check the residuals against",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="fixes every random choice (default: 0)")
+    _output_options(parser)
+    add = parser.add_argument_group(
+        "paired comparisons, in which the columns above describe the first item"
+    ).add_argument
+    add("--versus", metavar="COL", help="the second item's text or image")
+    add("--versus-treatment", metavar="COL", help="its category")
+    add("--versus-covariates", default="", type=_listed, metavar="A,B", help="its covariates, in the same order")
+    add("--first-wins", metavar="VALUE", help="the outcome's value when the first item wins (default: first)")
+    add("--second-wins", metavar="VALUE", help="and when the second does (default: second); a third value is a tie")
+    add = parser.add_argument_group("the representation and the deconfounder").add_argument
+    add("--model", metavar="NAME", help="a Hub name or a folder: a causal language model, or an autoencoder")
+    add("--pooling", choices=("both", "last", "mean"), help="the last token's state, the mean state, or both (default)")
+    add("--max-tokens", type=int, metavar="N", help="how much of a text is read (default: 512)")
+    add("--prompts", metavar="COL", help="the prompts from which `proci generate` wrote the texts")
+    add("--image-size", type=int, metavar="N", help="pixels a side (default: the images' own, from 32 to 128)")
+    add("--folds", type=int, metavar="K", help="of the deconfounder (default: 10)")
+    add("--trials", type=int, metavar="N", help="tune the deconfounder with this many Optuna trials")
+
+
+def _generate_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", metavar="FILE", help="a table with a column of prompts")
+    add("--prompts", required=True, metavar="COL", help="that column")
+    add("--save", required=True, type=Path, metavar="FILE", help="the table with the texts added, as .csv or .parquet")
+    add("--overwrite", action="store_true", help="let --save replace a file that exists")
+    add("--model", metavar="NAME", help="a Hub name or a folder")
+    add("--max-tokens", type=int, default=200, metavar="N", help="the longest text (default: 200)")
 
 
 def _replay_options(parser: argparse.ArgumentParser) -> None:
@@ -137,6 +212,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from proci_app.run_command import run_command
 
             run_command(arguments)
+        elif arguments.command in ("gpi", "generate"):
+            from proci_app.gpi_commands import generate_command, gpi_command
+
+            (gpi_command if arguments.command == "gpi" else generate_command)(arguments)
         elif arguments.command == "replay":
             from proci_app.replay_command import replay_command
 
@@ -153,6 +232,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"proci: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("proci: stopped. The model's replies so far are cached, so the same command resumes.", file=sys.stderr)
+        print("proci: stopped. The model's work so far is cached, so the same command resumes.", file=sys.stderr)
         return 130
     return 0

@@ -15,6 +15,7 @@ page = st.navigation(
         st.Page("screens/review.py", title="Review", icon=":material/rule:"),
         st.Page("screens/results.py", title="Results", icon=":material/insights:"),
         st.Page("screens/drill.py", title="Drill", icon=":material/visibility_off:"),
+        st.Page("screens/gpi.py", title="Text and images", icon=":material/art_track:"),
     ],
     position="top",
 )

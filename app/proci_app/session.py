@@ -36,12 +36,19 @@ def table(analysis_id: str) -> Table:
     return services().store.table(analysis_id)
 
 
+def image_names(analysis_id: str) -> list[str]:
+    return services().store.image_names(analysis_id)
+
+
 def go_to(screen: str, analysis: Analysis) -> None:
     st.switch_page(f"screens/{screen}.py", query_params={"analysis": analysis.id})
 
 
-def current(started: bool = False) -> Analysis:
-    """The analysis in the address, else the last one this tab showed. With none, the page stops with a pointer."""
+def current(started: str | None = None) -> Analysis:
+    """The analysis in the address, else the last one this tab showed. With none, the page stops with a pointer.
+
+    `started` is the kind of analysis that the page shows, once it has been described.
+    """
     analysis_id = st.query_params.get("analysis") or st.session_state.get("analysis")
     if not analysis_id:
         st.info("No analysis is open. Try an example, upload a table, or pick a recent one.")
@@ -56,7 +63,9 @@ def current(started: bool = False) -> Analysis:
     notices = st.container()  # always there, so that a notice does not rebuild the page below it
     if notice := st.session_state.pop("notice", None):
         notices.warning(plain(notice), icon=":material/warning:")
-    if started and not analysis.started:
+    if started == "proci" and analysis.kind == "gpi":
+        go_to("gpi", analysis)
+    if started == analysis.kind and not analysis.started:
         st.info("Describe the study first.")
         st.page_link("screens/describe.py", label="Go to Describe", icon=":material/edit_note:")
         st.stop()
@@ -89,6 +98,10 @@ def reset_widgets() -> None:
 def fitted(analysis: Analysis) -> AnyImputer:
     with st.spinner("Estimating the effect from the measured covariates"), urgent():
         return services().fitted.get(analysis, Progress())
+
+
+def first_screen(analysis: Analysis) -> str:
+    return "describe" if not analysis.started else "gpi" if analysis.kind == "gpi" else "review"
 
 
 def api_keys() -> dict[str | None, str]:

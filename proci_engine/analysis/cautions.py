@@ -8,6 +8,7 @@ from proci_engine.confounders.families.continuous import Continuous
 from proci_engine.confounders.rows.imputer import LEAST_FIDELITY, RowImputer
 from proci_engine.confounders.rows.topics import Topic
 
+LEAST_SCORE_RANGE = 0.2  # in log odds
 OFF_SCALE = 1.5  # standard deviations
 
 
@@ -17,6 +18,7 @@ def cautions(analysis: Analysis, imputer: AnyImputer) -> list[str]:
         found += _about_rows(analysis, imputer)
     elif accepted and (adjustment := imputer.adjustment(accepted)).capped:
         found.append(cap_notice(adjustment.kept))
+    found += [caution for each in accepted for caution in about_scores(each)]
     unattended = [each.name for each in analysis.decisions if each.unattended and each.accepted]
     if unreviewed := sum(analysis.card(name).model is not None for name in unattended):
         found.append(f"{unreviewed} of the accepted confounders and their strengths come from a model, unreviewed.")
@@ -64,6 +66,19 @@ def about_values(imputer: RowImputer, confounder: Confounder) -> list[str]:
     return found
 
 
+def about_scores(confounder: Confounder) -> list[str]:
+    if (scores := confounder.scores) is None:
+        return []
+    if max(scores.values) - min(scores.values) < LEAST_SCORE_RANGE:
+        return [f"The model gave nearly every text the same score for '{confounder.name}', so it is mostly noise."]
+    if scores.fidelity is not None and scores.fidelity < LEAST_FIDELITY:
+        return [
+            f"The surrogate reproduces only {scores.fidelity:.0%} of the variation in the scores for "
+            f"'{confounder.name}', so it is only partly adjusted for. A larger row budget may help."
+        ]
+    return []
+
+
 def _about_rows(analysis: Analysis, imputer: RowImputer) -> list[str]:
     accepted, verdict = analysis.accepted, imputer.test(analysis.accepted)
     found = []
@@ -82,5 +97,5 @@ def _about_rows(analysis: Analysis, imputer: RowImputer) -> list[str]:
         for each in analysis.decisions
         if each.unattended and not each.accepted
     ]
-    found += [caution for each in accepted for caution in about_values(imputer, each)]
+    found += [caution for each in accepted if not each.scores for caution in about_values(imputer, each)]
     return found + ([note] if accepted and (note := imputer.estimate(accepted).note) else [])

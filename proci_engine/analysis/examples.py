@@ -15,7 +15,7 @@ from pydantic import Field
 from proci_engine.analysis.fitted import FittedStudies, new_imputer, up_to_date
 from proci_engine.analysis.growth import ask_rows, finish, next_proposal
 from proci_engine.analysis.record import SHORTLIST, Analysis, Method
-from proci_engine.analysis.store import Store
+from proci_engine.analysis.store import IMAGES, Store
 from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import RowAnswers, Topic
@@ -24,6 +24,7 @@ from proci_engine.data.study import Record, Study
 from proci_engine.data.table import read_table
 from proci_engine.diagnostics.drill.hiding import USUAL_DRILLS, worth_hiding
 from proci_engine.diagnostics.drill.trial import Trial
+from proci_engine.gpi.settings import Settings
 from proci_engine.llm.cache import CachedModel
 from proci_engine.llm.interface import LanguageModel, Reply
 from proci_engine.llm.loading import open_model
@@ -32,6 +33,7 @@ from proci_engine.runtime.paths import bundled
 from proci_engine.runtime.progress import Progress
 
 EXAMPLES = ("jobs", "jobs-rows", "nhefs")
+GPI_EXAMPLES = ("tickets", "digits")
 
 
 class Example(Record):
@@ -42,6 +44,7 @@ class Example(Record):
     study: Study
     method: Method = "elicited"
     shortlist: int = SHORTLIST
+    gpi: Settings = Settings()
 
     def analysis(self, model: ModelSpec) -> Analysis:
         return Analysis(
@@ -86,6 +89,14 @@ def open_example(name: str, store: Store, fitted: FittedStudies, progress: Progr
         while analysis.wants_proposals:
             analysis = next_proposal(analysis, baseline, model, progress)(analysis)
     return store.update(analysis.id, lambda _: analysis.but(recorded_cards=analysis.proposed))
+
+
+def open_gpi_example(name: str, store: Store) -> Analysis:
+    """Nothing is recorded: the model reads its texts or images as it would any others."""
+    example = describe_example(name)
+    analysis = Analysis(kind="gpi", title=example.title, study=example.study, gpi=example.gpi, started=True)
+    images = {IMAGES: example_file(name, ".zip").read_bytes()} if example.study.image else {}
+    return store.create(analysis, read_table(example_file(name, ".csv")), images)
 
 
 def _no_live_model(progress: Progress) -> LanguageModel:

@@ -2,18 +2,23 @@
 
 import threading
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
+from proci_engine.analysis.gpi_result import GpiResult, conclude_gpi
 from proci_engine.analysis.record import Analysis
-from proci_engine.analysis.store import Store
+from proci_engine.analysis.store import IMAGES, VECTORS, Store
 from proci_engine.confounders.baseline import Baseline, fit_baseline
 from proci_engine.confounders.elicited import ElicitedImputer
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.records import Records
 from proci_engine.data.sample import prepare
+from proci_engine.gpi.inputs import prepare_gpi, represent
 from proci_engine.runtime.progress import Progress, holding
 
 AnyImputer = ElicitedImputer | RowImputer
+Value = TypeVar("Value")
 KEPT_IN_MEMORY = 8
 
 
@@ -32,7 +37,7 @@ def up_to_date(imputer: AnyImputer, analysis: Analysis) -> AnyImputer:
 @dataclass
 class _Slot:
     lock: threading.Lock = field(default_factory=threading.Lock)
-    imputer: AnyImputer | None = None
+    value: Any = None
 
 
 class FittedStudies:
@@ -42,14 +47,37 @@ class FittedStudies:
         self._lock = threading.Lock()
 
     def get(self, analysis: Analysis, progress: Progress) -> AnyImputer:
-        key = analysis.model_dump_json(include={"id", "study", "seed", "method"})
+        def fit() -> AnyImputer:
+            sample = prepare(self._store.table(analysis.id), analysis.study)
+            return new_imputer(analysis, fit_baseline(sample, analysis.seed, progress))
+
+        return up_to_date(
+            self._once(analysis.model_dump_json(include={"id", "study", "seed", "method"}), fit), analysis
+        )
+
+    def gpi(self, analysis: Analysis, progress: Progress) -> GpiResult:
+        """The first time, this reads the texts or images and saves their vectors."""
+
+        def fit() -> GpiResult:
+            store, table = self._store, self._store.table(analysis.id)
+            if not analysis.represented:
+                data = prepare_gpi(table, analysis.study, analysis.gpi)
+                if known := represent(data, analysis.gpi, store.images(analysis.id), progress):
+                    progress.check()
+                    store.attach(analysis.id, VECTORS, known.to_bytes())
+            return conclude_gpi(analysis, table, store.representation(analysis), progress)
+
+        images = self._store.attachment(analysis.id, IMAGES)
+        result = self._once(f"{analysis.gpi_question}{images and images.stat().st_mtime_ns}", fit)
+        return replace(result, analysis=analysis.with_gpi(shape=result.fitted.shape))
+
+    def _once(self, key: str, compute: Callable[[], Value]) -> Value:
         with self._lock:
             slot = self._slots.setdefault(key, _Slot())
             self._slots.move_to_end(key)
             if len(self._slots) > KEPT_IN_MEMORY:
                 self._slots.popitem(last=False)
         with holding(slot.lock):
-            if slot.imputer is None:
-                sample = prepare(self._store.table(analysis.id), analysis.study)
-                slot.imputer = new_imputer(analysis, fit_baseline(sample, analysis.seed, progress))
-            return up_to_date(slot.imputer, analysis)
+            if slot.value is None:
+                slot.value = compute()
+            return slot.value

@@ -10,6 +10,7 @@ from proci_engine.confounders.naming import History
 from proci_engine.confounders.proposals import propose
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import Topic
+from proci_engine.confounders.text_scoring import score_texts
 from proci_engine.diagnostics.drill.scoring import score
 from proci_engine.diagnostics.drill.trial import run_trial
 from proci_engine.llm.cache import CachedModel
@@ -34,6 +35,8 @@ def next_step(analysis: Analysis, imputer: AnyImputer, models: Models, progress:
     imputer = up_to_date(imputer, analysis)
     if not analysis.review_wants_work:
         return next_trial(analysis, imputer.baseline, models, progress)
+    if analysis.open_scorings:
+        return next_scores(analysis, imputer.baseline, models, progress)
     if isinstance(imputer, RowImputer):
         if topics := analysis.open_topics:
             return ask_rows(analysis, imputer, topics[0], models, progress)
@@ -70,6 +73,12 @@ def next_trial(analysis: Analysis, baseline: Baseline, models: Models, progress:
     return lambda latest: latest.with_trial(trial)
 
 
+def next_scores(analysis: Analysis, baseline: Baseline, models: Models, progress: Progress) -> Change:
+    name, budget = analysis.open_scorings[0], analysis.row_settings.budget_for(analysis.model)
+    scores = score_texts(baseline, analysis.card(name).confounder, models(analysis.model), budget, progress)
+    return lambda latest: latest.with_scores(name, scores) if name in latest.open_scorings else latest
+
+
 def ask_rows(analysis: Analysis, imputer: RowImputer, topic: Topic, models: Models, progress: Progress) -> Change:
     _require_consent(analysis)
     spec = analysis.model_for(topic)
@@ -90,7 +99,7 @@ def _decide_unattended(analysis: Analysis, imputer: RowImputer) -> Change | None
         return lambda latest: latest.but(unattended=False, shortlist=latest.proposed)
     if waiting is None:
         return None
-    useless = not own and imputer.extended(Topic.values(waiting)).collapsed
+    useless = not own and not waiting.scores and imputer.extended(Topic.values(waiting)).collapsed
     return lambda latest: latest.decide(waiting.name, not useless, COLLAPSED if useless else "", unattended=True)
 
 

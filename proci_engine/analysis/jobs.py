@@ -60,7 +60,7 @@ class Jobs:
             models, keys = (analysis.model, analysis.judge), dict(api_keys or {})
             job = self._jobs[analysis.id] = Job(analysis.id, models, keys, len(analysis.undecided), analysis.saved)
             job.progress.message = "Waiting for the model"
-            server = analysis.model.base_url
+            server = None if analysis.kind == "gpi" else analysis.model.base_url
             if server not in self._queues:
                 threading.Thread(target=self._work, args=(server,), name="proci-model", daemon=True).start()
             self._queues.setdefault(server, []).append(job)
@@ -93,7 +93,9 @@ class Jobs:
             job.progress.check()
             analysis = self._store.load(job.analysis_id)
             job.saved = analysis.saved
-            if analysis.wants_work and not analysis.paused and (analysis.model, analysis.judge) == job.models:
+            if analysis.kind == "gpi":
+                self._finish_gpi(analysis, job.progress)
+            elif analysis.wants_work and not analysis.paused and (analysis.model, analysis.judge) == job.models:
                 job.topic = next(iter(analysis.open_topics), None)
                 change = next_step(
                     analysis,
@@ -114,6 +116,15 @@ class Jobs:
             logging.getLogger(__name__).exception("A step failed")
             job.error = f"The step failed ({type(error).__name__}; details are in the terminal). Try again."
         return False
+
+    def _finish_gpi(self, analysis: Analysis, progress: Progress) -> None:
+        shape = self._fitted.gpi(analysis, progress).fitted.shape
+
+        def change(latest: Analysis) -> Analysis:
+            progress.check()  # once stopped, the study may have been described anew
+            return latest.with_gpi(shape=shape).but(represented=True)
+
+        self._store.update(analysis.id, change)
 
     def _prepare(self, analysis: Analysis, progress: Progress) -> None:
         """Refit for the card in view now, so that the page need not make the analyst wait for it."""

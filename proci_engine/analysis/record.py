@@ -7,17 +7,18 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from proci_engine.confounders.belief import Confounder
+from proci_engine.confounders.belief import Confounder, TextScores
 from proci_engine.confounders.rows.topics import RowAnswers, RowSettings, Topic
 from proci_engine.data.study import Record, Study
 from proci_engine.diagnostics.drill.trial import Trial
+from proci_engine.gpi.settings import Settings
 from proci_engine.llm.interface import Reply
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.errors import InputError
 
 Method = Literal["elicited", "rows"]
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SHORTLIST = 5
 MAX_PROPOSALS = 30
 
@@ -30,10 +31,12 @@ class Card(Record):
     original: Confounder
     edited: Confounder | None = None
     model: str | None = None  # None if the analyst added it
+    scores: TextScores | None = None
 
     @property
     def confounder(self) -> Confounder:
-        return self.edited or self.original
+        stated = self.edited or self.original
+        return stated.scored(self.scores) if self.scores else stated
 
 
 class Decision(Record):
@@ -45,7 +48,7 @@ class Decision(Record):
 
 class Analysis(Record):
     format: int = FORMAT_VERSION
-    kind: Literal["proci"] = "proci"
+    kind: Literal["proci", "gpi"] = "proci"
     method: Method = "elicited"
     id: str = Field(default_factory=new_id)
     revision: int = 0
@@ -70,6 +73,11 @@ class Analysis(Record):
     row_answers: dict[str, RowAnswers] = Field(default_factory=dict)  # by topic key
     drills: tuple[str, ...] = ()  # the covariates that the analyst asked to hide
     trials: tuple[Trial, ...] = ()
+    scorings: tuple[str, ...] = ()  # the cards that are to be scored from the text column
+    score_all: bool = False
+    text_servers: tuple[str, ...] = ()  # the addresses to which the analyst has agreed to send texts
+    gpi: Settings = Settings()
+    represented: bool = False  # a GPI analysis's vectors are saved beside it
 
     @model_validator(mode="after")
     def _decisions_have_cards(self) -> Self:
@@ -104,7 +112,7 @@ class Analysis(Record):
 
     @property
     def wants_proposals(self) -> bool:
-        return self.started and self.proposed < self.shortlist
+        return self.kind == "proci" and self.started and self.proposed < self.shortlist
 
     @property
     def judge(self) -> ModelSpec:
@@ -117,7 +125,7 @@ class Analysis(Record):
     @property
     def unapproved_servers(self) -> list[str]:
         servers = dict.fromkeys((self.model.base_url, self.judge.base_url) if self.method == "rows" else ())
-        return [server for server in servers if server and server not in self.row_servers]
+        return [server for server in servers if server and server not in self.row_servers and self.kind == "proci"]
 
     def with_row_settings(self, **changes: Any) -> Self:
         return self.but(row_settings=RowSettings(**{**dict(self.row_settings), **changes}))
@@ -133,14 +141,44 @@ class Analysis(Record):
         judge, accepted, waiting = self.judge.identity, self.accepted, list(map(Topic.values, self.undecided))
         tests = [Topic.counterfactuals(accepted[:count], judge) for count in range(len(accepted), -1, -1)]
         topics = [*map(Topic.values, accepted), *waiting[:1], Topic.check(judge), *tests]
-        topics.append(Topic.check(self.model.identity))
-        return [
-            topic for topic in topics + ([] if self.unattended else waiting[1:]) if topic.key not in self.row_answers
-        ]
+        topics += [Topic.check(self.model.identity), *([] if self.unattended else waiting[1:])]
+        return [topic for topic in topics if not self._answered(topic)]
+
+    def _answered(self, topic: Topic) -> bool:
+        return topic.key in self.row_answers or (topic.kind == "values" and bool(topic.confounders[0].scores))
+
+    @property
+    def open_scorings(self) -> list[str]:
+        """None are open while their texts would go to a server that the analyst has not agreed to."""
+        if self.model.base_url not in (None, *self.text_servers):
+            return []
+        unscored = [card.original.name for card in self.cards if not card.scores]
+        return [name for name in unscored if self.score_all or name in self.scorings]
+
+    def allow_texts(self) -> Self:
+        return self.but(text_servers=tuple(dict.fromkeys(filter(None, (*self.text_servers, self.model.base_url)))))
+
+    def ask_for_scores(self, name: str) -> Self:
+        return self.but(scorings=(*self.scorings, name), paused=False)
+
+    def with_scores(self, name: str, scores: TextScores | None) -> Self:
+        """None goes back to what was stated, and withdraws a request."""
+        card = self.card(name)
+        cards = [card.model_copy(update={"scores": scores}) if each is card else each for each in self.cards]
+        return self.but(cards=cards, scorings=[each for each in self.scorings if each != name])
+
+    @property
+    def gpi_question(self) -> str:
+        """All that a GPI fit depends on."""
+        fixed = self.with_gpi(candidates=(), shape=None)
+        return fixed.model_dump_json(include={"id", "study", "seed", "gpi", "kind", "started"})
+
+    def with_gpi(self, **changes: Any) -> Self:
+        return self.but(gpi=Settings(**{**dict(self.gpi), **changes}))
 
     @property
     def review_wants_work(self) -> bool:
-        return self.wants_proposals or self.unattended or bool(self.open_topics)
+        return self.wants_proposals or self.unattended or bool(self.open_topics or self.open_scorings)
 
     @property
     def open_drills(self) -> list[str]:
@@ -149,6 +187,8 @@ class Analysis(Record):
 
     @property
     def wants_work(self) -> bool:
+        if self.kind == "gpi":
+            return self.started and not self.represented
         return self.review_wants_work or bool(self.open_drills)
 
     def ask_for_drills(self, columns: Sequence[str]) -> Self:
@@ -179,11 +219,14 @@ class Analysis(Record):
     def decide(self, name: str, accepted: bool, reason: str = "", unattended: bool = False) -> Self:
         if name not in (confounder.name for confounder in self.undecided):
             raise InputError(f"'{name}' is already decided. Undo that decision first.")
-        if accepted and self.method == "rows" and Topic.values(self.card(name).confounder).key not in self.row_answers:
+        if accepted and self.method == "rows" and not self._answered(Topic.values(self.card(name).confounder)):
             raise InputError(f"The model has not yet answered about '{name}' for each row. Wait for it, then accept.")
         decision = Decision(name=name, accepted=accepted, reason=" ".join(reason.split()), unattended=unattended)
+        scorings = [each for each in self.scorings if accepted or each != name]
         # Names sampled before a rejection did not hear its reason.
-        return self.but(decisions=(*self.decisions, decision), offered=self.offered if accepted else ())
+        return self.but(
+            decisions=(*self.decisions, decision), offered=self.offered if accepted else (), scorings=scorings
+        )
 
     def undo(self, name: str) -> Self:
         return self.but(decisions=tuple(each for each in self.decisions if each.name != name), unattended=False)

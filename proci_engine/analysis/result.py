@@ -103,10 +103,11 @@ def conclude(
     analysis: Analysis, imputer: AnyImputer, estimators: Sequence[str], progress: Progress, grid: Grid = GRIDS["quick"]
 ) -> Result:
     imputer, accepted = up_to_date(imputer, analysis), analysis.accepted
+    stated = any(not each.scores for each in accepted)
     return Result(
         analysis,
         imputer,
         rounds(imputer, analysis.decided, analysis.undecided),
         dict(compare_estimators(imputer, accepted, estimators, progress, grid)),
-        worst_case(imputer.baseline, accepted) if accepted and analysis.method == "elicited" else None,
+        worst_case(imputer.baseline, accepted) if stated and analysis.method == "elicited" else None,
     )

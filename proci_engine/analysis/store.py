@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from collections.abc import Callable, Iterator
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,11 +13,14 @@ import pandas as pd
 from filelock import FileLock
 
 from proci_engine.analysis.record import FORMAT_VERSION, Analysis
+from proci_engine.data.images import Images, read_images
 from proci_engine.data.table import Table
+from proci_engine.gpi.representations.column import Representation
 from proci_engine.runtime.errors import StaleWriteError, StorageError
 from proci_engine.runtime.paths import data_folder, write_whole
 
 RECORD, TABLE, TABLE_NOTES = "analysis.json", "table.parquet", "table.json"
+IMAGES, VECTORS = "images.zip", "vectors.npz"
 ADDED_BY_JOBS = ("replies", "row_answers", "offered", "trials", "drills")
 
 
@@ -24,11 +28,11 @@ class Store:
     def __init__(self, root: Path | None = None) -> None:
         self.root = root or data_folder("analyses")
 
-    def create(self, analysis: Analysis, table: Table) -> Analysis:
+    def create(self, analysis: Analysis, table: Table, attached: Mapping[str, bytes] | None = None) -> Analysis:
         folder = self.root / analysis.id
         with _saving():
             folder.mkdir(mode=0o700)
-            for name, content in as_files(analysis, table).items():
+            for name, content in {**(attached or {}), **as_files(analysis, table)}.items():
                 write_whole(folder / name, content)
         return analysis
 
@@ -41,6 +45,29 @@ class Store:
         folder = self._folder(analysis_id)
         with _reading(folder / TABLE):
             return parse_saved_table((folder / TABLE).read_bytes(), (folder / TABLE_NOTES).read_bytes())
+
+    def attach(self, analysis_id: str, name: str, content: bytes) -> None:
+        with _saving():
+            write_whole(self._folder(analysis_id) / name, content)
+
+    def attachment(self, analysis_id: str, name: str) -> Path | None:
+        path = self._folder(analysis_id) / name
+        return path if path.exists() else None
+
+    def images(self, analysis_id: str) -> Images:
+        return read_images([path]) if (path := self.attachment(analysis_id, IMAGES)) else {}
+
+    def image_names(self, analysis_id: str) -> list[str]:
+        if (path := self.attachment(analysis_id, IMAGES)) is None:
+            return []
+        with _reading(path), zipfile.ZipFile(path) as archive:
+            return archive.namelist()
+
+    def representation(self, analysis: Analysis) -> Representation | None:
+        if not (analysis.study.text or analysis.study.image):
+            return None
+        with _reading(path := self._folder(analysis.id) / VECTORS):
+            return Representation.from_bytes(path.read_bytes())
 
     def update(self, analysis_id: str, change: Callable[[Analysis], Analysis], seen: int | None = None) -> Analysis:
         """Apply `change` to the latest version. With `seen`, refuse if that revision is no longer the latest.
@@ -113,7 +140,7 @@ def _saving() -> Iterator[None]:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise StorageError(
             f"{path} is damaged or unreadable. Restore it from a backup, or start again from the table."
         ) from error

@@ -16,9 +16,10 @@ from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.rows.plan import Plan, make_plans
 from proci_engine.confounders.rows.records import Records
 from proci_engine.confounders.rows.topics import RowSettings
+from proci_engine.confounders.text_scoring import texts_of
 from proci_engine.data.sample import Sample, prepare
 from proci_engine.data.study import Study
-from proci_engine.data.table import Table, read_table, table_from_frame
+from proci_engine.data.table import Table, as_table
 from proci_engine.diagnostics.drill.hiding import USUAL_DRILLS, refuse_unhideable, worth_hiding
 from proci_engine.estimators.grids import grid_named
 from proci_engine.estimators.registry import estimator_names
@@ -43,24 +44,25 @@ def run(
     estimators: Sequence[str] = (),
     grid: str = "quick",
     drill: Sequence[str] = (),
+    score_texts: bool = False,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Result:
     """Accept your own `confounders`, then up to `rounds` of the model's. With neither, no model is loaded.
 
-    `drill` names covariates to hide from the model, or is "auto" for those that matter most.
+    `drill` names covariates to hide from the model, or is "auto" for those that matter most. With `score_texts`, each
+    confounder is scored from the study's text column.
     """
     if not 0 <= rounds <= MAX_PROPOSALS:
         raise InputError(f"There cannot be {rounds} rounds. Choose from 0 to {MAX_PROPOSALS}.")
     if method not in get_args(Method):
         raise InputError(f"There is no method '{method}'. Choose from: {', '.join(get_args(Method))}.")
-    if rows is not None and method != "rows":
+    if rows is not None and method != "rows" and not score_texts:
         raise InputError("The row settings belong to the rows method. Choose that method, or leave them out.")
     names = estimator_names(estimators)
     searched, progress = grid_named(grid), progress or Progress()
     title = Path(data).stem if isinstance(data, str | Path) else ""
-    if not isinstance(data, Table):
-        data = table_from_frame(data) if isinstance(data, pd.DataFrame) else read_table(data)
+    data = as_table(data)
     analysis = Analysis(
         title=title,
         study=study.described(data.labels),
@@ -70,10 +72,13 @@ def run(
         seed=seed,
         started=True,
         shortlist=rounds,
+        score_all=score_texts,
     )
     for confounder in confounders:
         analysis = analysis.add(confounder)
     sample = prepare(data, analysis.study)
+    if score_texts:
+        analysis = _agreed_to_texts(analysis, sample, send_rows)
     baseline = cache(lambda: fit_baseline(sample, seed, progress))
     drill = [drill] if isinstance(drill, str) else list(drill)
     hidden = worth_hiding(baseline())[: USUAL_DRILLS[method]] if drill == ["auto"] else drill
@@ -86,6 +91,16 @@ def run(
         progress.report(f"Asking {analysis.model.identity}")
     models = models_with(analysis.model, analysis.row_settings, api_key, counterfactual_api_key)
     return conclude(finish(analysis, imputer, models, progress), imputer, names, progress, searched)
+
+
+def _agreed_to_texts(analysis: Analysis, sample: Sample, send_rows: bool) -> Analysis:
+    count = min(texts_of(sample).nunique(), analysis.row_settings.budget_for(analysis.model))
+    if not send_rows and not analysis.model.on_this_machine:
+        raise ConsentError(
+            f"Nothing was sent, because {count:,} texts from '{sample.study.text}' would go to "
+            f"{analysis.model.base_url}. To agree, add --send-rows (send_rows=True in Python). Or choose a local model."
+        )
+    return analysis.allow_texts()
 
 
 def models_with(model: ModelSpec, rows: RowSettings, api_key: str | None, counterfactual_api_key: str | None) -> Models:

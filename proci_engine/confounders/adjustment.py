@@ -9,6 +9,7 @@ from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.bias import Gaps, gaps
 from proci_engine.confounders.draws import corner_quantiles, draw, evenly_spaced, middle_quantiles, spread_quantiles
+from proci_engine.confounders.evidence import absorbing
 from proci_engine.estimators.doubly_robust import as_risks
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.stats.intervals import mixture_interval
@@ -35,6 +36,10 @@ def adjust(baseline: Baseline, confounders: Sequence[Confounder]) -> Adjustment:
 
 
 def _adjust(baseline: Baseline, confounders: Sequence[Confounder]) -> Adjustment:
+    wider, stated = absorbing(baseline, confounders)
+    if wider is not baseline:
+        rest = adjust(wider, stated) if stated else Adjustment(wider.measured, baseline.sample.y.new_zeros(1), 1.0, 0.0)
+        return replace(rest, shifts=rest.shifts + wider.measured.value - baseline.measured.value)
     quantiles = [spread_quantiles(confounder, baseline.seed) for confounder in confounders]
     arm_shifts, found = _arm_shifts(baseline, confounders, quantiles)
     measured, shifts = baseline.measured, arm_shifts.diff()[:, 0]
@@ -47,7 +52,7 @@ def _adjust(baseline: Baseline, confounders: Sequence[Confounder]) -> Adjustment
 
 def worst_case(baseline: Baseline, confounders: Sequence[Confounder]) -> tuple[float, float]:
     """The lowest and highest estimates, with every confounder at the least or most favourable corner of its ranges."""
-    extremes = []
+    (baseline, confounders), extremes = absorbing(baseline, confounders), []
     for confounder in confounders:
         corners = corner_quantiles(confounder.belief)
         shifts = effect_shifts(baseline, [confounder], [corners])
@@ -66,6 +71,7 @@ def effect_shifts(
 
 def row_effects(baseline: Baseline, confounders: Sequence[Confounder]) -> torch.Tensor:
     """Each row's modelled effect, with the confounders at the middle of their ranges."""
+    baseline, confounders = absorbing(baseline, confounders)
     sample, effects = baseline.sample, baseline.measured.row_effects
     assert effects is not None
     if not confounders:

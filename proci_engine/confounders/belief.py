@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from proci_engine.confounders.distributions import Bernoulli, Distribution
+from proci_engine.confounders.distributions import Bernoulli, Distribution, Normal
 from proci_engine.confounders.ranges import Range
 from proci_engine.data.study import Record
 from proci_engine.runtime.errors import InputError
@@ -58,12 +58,29 @@ class Belief(Record):
         return self
 
 
+class TextScores(Record):
+    """How far each row's text shows a confounder, in log odds."""
+
+    model: str
+    rows: tuple[int, ...]  # numbers in the file
+    values: tuple[float, ...]
+    asked: int  # different texts that the model read
+    fidelity: float | None = None  # of the surrogate that scored the others
+
+    @model_validator(mode="after")
+    def _one_a_row(self) -> Self:
+        if len(self.rows) != len(self.values) or not self.rows:
+            raise ValueError("each row needs one score")
+        return self
+
+
 class Confounder(Record):
     name: str = Field(min_length=1)
     explanation: str = ""
     meaning: str = ""  # what a "yes" or a high value means, as words that follow "those with"
     belief: Belief
     proposed_by: Author = "analyst"
+    scores: TextScores | None = Field(default=None, exclude=True)  # its card keeps them
 
     @property
     def trait(self) -> str:
@@ -82,6 +99,11 @@ class Confounder(Record):
 
     def with_links(self, links: Sequence[Link]) -> Self:
         return self._believing(links=links, links_set_by="analyst")
+
+    def scored(self, scores: TextScores) -> Self:
+        """Its values then stand in for whatever was assumed about it."""
+        nothing = Strength(treatment=Range.exactly(0), outcome=Range.exactly(0))
+        return self.model_copy(update={"belief": Belief(distribution=Normal(), strengths=(nothing,)), "scores": scores})
 
     def _believing(self, **changes: Any) -> Self:
         return self.model_copy(update={"belief": Belief(**{**dict(self.belief), **changes})})

@@ -19,6 +19,7 @@ from proci_engine.data.thresholds import Threshold
 from proci_engine.runtime.errors import InputError
 
 MAX_OFFERED_VALUES = 50
+MIN_DOSES = 10
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,21 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
     return (
         Coded(values, True) if yes_no is not None and values.equals(yes_no) else Coded(values, True, treated, control)
     )
+
+
+def code_dose(column: pd.Series, study: Study) -> Coded:
+    if study.treated or study.control:
+        raise InputError("A curve has no treated or control value. Leave them out, or compare two arms.")
+    if not is_dose(column, study):
+        raise InputError(
+            f"A curve needs a treatment of numbers with at least {MIN_DOSES} different values, and '{column.name}' "
+            "is not one. Compare two arms instead."
+        )
+    return Coded(as_numbers(column), False)
+
+
+def is_dose(column: pd.Series, study: Study) -> bool:
+    return is_amount(column, study) and column.nunique() >= MIN_DOSES
 
 
 def code_outcome(column: pd.Series, study: Study) -> Coded:

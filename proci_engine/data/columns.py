@@ -40,6 +40,12 @@ def guess_kind(column: pd.Series) -> Kind:
     return "number" if readable.mean() > NUMERIC_SHARE else "category"
 
 
+def text_columns(frame: pd.DataFrame) -> list[str]:
+    """Those that look like free text: long, and seldom repeated."""
+    heads = {name: column.dropna().head(200) for name, column in frame.select_dtypes(exclude="number").items()}
+    return [str(name) for name, head in heads.items() if head.nunique() >= 15 and head.str.len().mean() > 20]
+
+
 def as_numbers(column: pd.Series) -> "pd.Series[float]":
     if is_dates(column):
         return 1970 + (as_dates(column) - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=365.25)

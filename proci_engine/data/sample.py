@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from proci_engine.data.coding import Coded, code_outcome, code_treatment
+from proci_engine.data.coding import Coded, code_dose, code_outcome, code_treatment
 from proci_engine.data.columns import as_levels, listing, without_missing_codes
 from proci_engine.data.covariates import MAX_FEATURES, Feature, encode_covariate
 from proci_engine.data.filters import describe_filter, passing_rows
@@ -21,6 +21,7 @@ from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.seeds import Random
 
 MIN_ARM_ROWS = 20
+MIN_DOSE_ROWS = 100
 MIN_EVENTS = 5
 MIN_CLUSTERS = 10
 
@@ -89,8 +90,19 @@ class Sample:
 def prepare(table: Table, study: Study) -> Sample:
     if study.treatment is None or study.outcome is None or not study.covariates:
         raise InputError("The study is incomplete. Choose a treatment, an outcome and at least one covariate.")
-    frame = _columns_in_use(table.frame, study)
-    treatment, outcome = code_treatment(frame[study.treatment], study), code_outcome(frame[study.outcome], study)
+    sample = encode(table, study)
+    if not sample.features:
+        raise InputError("None of the covariates varies. Choose at least one that does.")
+    return sample
+
+
+def encode(table: Table, study: Study, dose: bool = False) -> Sample:
+    """It needs no covariate. With `dose`, the treatment is an amount."""
+    if study.treatment is None or study.outcome is None:
+        raise InputError("The study is incomplete. Choose a treatment and an outcome.")
+    frame = columns_in_use(table.frame, study)
+    treatment = (code_dose if dose else code_treatment)(frame[study.treatment], study)
+    outcome = code_outcome(frame[study.outcome], study)
     lacking = frame[study.treatment].isna() | outcome.values.isna()
     kept = ~lacking & treatment.values.notna()
     left_out = {
@@ -99,24 +111,27 @@ def prepare(table: Table, study: Study) -> Sample:
         "for being in neither arm": (~lacking & ~kept).sum(),
     }
     warnings = [*table.notes, *(f"{_rows(count)} left out {why}." for why, count in left_out.items() if count)]
-    warnings += uneven_losses(treatment.values, outcome.values.isna())
+    warnings += [] if dose else uneven_losses(treatment.values, outcome.values.isna())
     if any(rule.column == study.outcome for rule in study.filters):
         warnings.append("Rows were filtered by their outcome, which biases the effect unless it only removes errors.")
     frame, t, y = frame[kept], treatment.values[kept].to_numpy(), outcome.values[kept].to_numpy()
-    _refuse_too_little(study, t, y, outcome)
-    warnings += rare_events(t, y) if outcome.binary else []
-    features = _encode_covariates(frame, study, t, y, warnings)
+    if dose and len(t) < MIN_DOSE_ROWS:
+        raise InputError(f"A curve needs {MIN_DOSE_ROWS} rows with an outcome, and there are {len(t)}. Bring more.")
+    arms = (t.argsort(kind="stable").argsort() >= len(t) / 2).astype(np.float64) if dose else t
+    _refuse_too_little(study, arms, y, outcome)
+    warnings += rare_events(t, y) if outcome.binary and not dose else []
+    features = encode_covariates(frame, study, t, y, warnings)
     return Sample(
         table=table,
         study=study,
         row_ids=frame.index.to_numpy(),
         frame=frame,
-        x=to_tensor(np.column_stack(list(features.values()))),
+        x=to_tensor(np.column_stack([np.empty((len(t), 0)), *features.values()])),
         features=tuple(features),
         t=to_tensor(t),
         y=to_tensor(y),
         binary=outcome.binary,
-        clusters=None if study.cluster is None else _cluster_codes(frame[study.cluster], t, warnings),
+        clusters=None if study.cluster is None else cluster_codes(frame[study.cluster], arms, warnings),
         arms=(treatment.zero, treatment.one) if treatment.one and treatment.zero else None,
         event=outcome.one,
         warnings=tuple(warnings),
@@ -127,7 +142,7 @@ def _rows(count: int) -> str:
     return f"{count:,} row{'' if count == 1 else 's'}"
 
 
-def _columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
+def columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
     roles: dict[str, str] = {}
     for name, role in study.roles():
         if name in roles:
@@ -166,7 +181,7 @@ def _refuse_too_little(study: Study, t: NDArray[np.float64], y: NDArray[np.float
         )
 
 
-def _encode_covariates(
+def encode_covariates(
     frame: pd.DataFrame, study: Study, t: NDArray[np.float64], y: NDArray[np.float64], warnings: list[str]
 ) -> dict[Feature, NDArray[np.float64]]:
     features: dict[Feature, NDArray[np.float64]] = {}
@@ -190,16 +205,15 @@ def _encode_covariates(
             raise InputError(f"The covariates and their categories number over {most:,}, the limit here. Choose fewer.")
     if gaps:
         warnings.append(f"Rows with gaps in {listing(gaps)} were kept.")
-    if not features:
-        raise InputError("None of the covariates varies. Choose at least one that does.")
     return features
 
 
-def _cluster_codes(column: pd.Series, t: NDArray[np.float64], warnings: list[str]) -> torch.Tensor:
+def cluster_codes(column: pd.Series, t: NDArray[np.float64] | None, warnings: list[str]) -> torch.Tensor:
     codes, _ = pd.factorize(as_levels(column), sort=True)
     if (codes < 0).any():
         raise InputError(f"The cluster column '{column.name}' is empty in row {column.isna().idxmax()}. Fill it in.")
-    count, fewest = codes.max() + 1, min(len(np.unique(codes[t == arm])) for arm in (0, 1))
+    count = codes.max() + 1
+    fewest = count if t is None else min(len(np.unique(codes[t == arm])) for arm in (0, 1))
     if count < MIN_CLUSTERS or fewest < MIN_CLUSTERS // 2:
         raise InputError(
             f"'{column.name}' has {count} clusters, and one arm appears in only {fewest}. An interval needs "

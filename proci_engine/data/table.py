@@ -1,6 +1,7 @@
 """Reading a CSV, Excel, Parquet or Stata file as a table of numbers and text."""
 
 import csv
+import gzip
 import io
 import zipfile
 from collections.abc import Callable
@@ -30,7 +31,7 @@ class Table:
 
 def read_file(path: Path) -> bytes:
     try:
-        _refuse_past(path.stat().st_size // 10**6, MAX_MEGABYTES, "megabytes")
+        refuse_past(path.stat().st_size // 10**6, MAX_MEGABYTES, "megabytes")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
@@ -38,6 +39,12 @@ def read_file(path: Path) -> bytes:
 
 def read_table(path: str | Path) -> Table:
     return parse_table(Path(path).name, read_file(Path(path)))
+
+
+def as_table(data: str | Path | pd.DataFrame | Table) -> Table:
+    if isinstance(data, Table):
+        return data
+    return table_from_frame(data) if isinstance(data, pd.DataFrame) else read_table(data)
 
 
 def parse_table(file_name: str, content: bytes) -> Table:
@@ -65,20 +72,20 @@ def table_from_frame(frame: pd.DataFrame, labels: dict[str, str] | None = None) 
     return Table(type_columns(frame.set_axis(range(1, len(frame) + 1)), points_by_custom=True), labels or {})
 
 
-def _refuse_past(size: int, limit: int, unit: str) -> None:
+def refuse_past(size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise InputError(f"The file has {size:,} {unit}, and the limit is {limit:,}. Keep only the part you need.")
 
 
 def _refuse_large(rows: int, columns: int) -> None:
-    _refuse_past(rows, MAX_ROWS, "rows")
-    _refuse_past(columns, MAX_COLUMNS, "columns")
-    _refuse_past(rows * columns, MAX_CELLS, "cells")
+    refuse_past(rows, MAX_ROWS, "rows")
+    refuse_past(columns, MAX_COLUMNS, "columns")
+    refuse_past(rows * columns, MAX_CELLS, "cells")
 
 
-def refuse_large_zip(archive: zipfile.ZipFile) -> None:
+def refuse_large_zip(archive: zipfile.ZipFile, megabytes: int = MAX_UNPACKED_MEGABYTES) -> None:
     unpacked = sum(part.file_size for part in archive.infolist())
-    _refuse_past(unpacked // 10**6, MAX_UNPACKED_MEGABYTES, "megabytes when unpacked")
+    refuse_past(unpacked // 10**6, megabytes, "megabytes when unpacked")
 
 
 def _read_text(content: bytes) -> Table:
@@ -102,6 +109,12 @@ def _read_text(content: bytes) -> Table:
     )
     frame, notes = find_table(cells)
     return Table(type_columns(frame, points_by_custom=separator != ";"), notes=tuple(notes))
+
+
+def _read_gzipped_text(content: bytes) -> Table:
+    unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read((MAX_MEGABYTES + 1) * 10**6)
+    refuse_past(len(unpacked) // 10**6, MAX_MEGABYTES, "or more megabytes when unpacked")
+    return _read_text(unpacked)
 
 
 def _read_excel(content: bytes) -> Table:
@@ -141,6 +154,7 @@ def _read_stata(content: bytes) -> Table:
 READERS: dict[str, Callable[[bytes], Table]] = {
     **dict.fromkeys(("csv", "tsv", "txt"), _read_text),
     **dict.fromkeys(("xlsx", "xlsm", "xls"), _read_excel),
+    "gz": _read_gzipped_text,
     "parquet": _read_parquet,
     "dta": _read_stata,
 }

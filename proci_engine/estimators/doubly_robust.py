@@ -22,10 +22,14 @@ def arm_weights(sample: Sample, nuisance: Nuisance, population: Population) -> t
 
 
 def doubly_robust(
-    sample: Sample, nuisance: Nuisance, population: Population, among: torch.Tensor | None = None
+    sample: Sample,
+    nuisance: Nuisance,
+    population: Population,
+    among: torch.Tensor | None = None,
+    weights: torch.Tensor | None = None,
 ) -> Estimate:
     """`among` narrows the population to a subgroup defined by covariates."""
-    weights = arm_weights(sample, nuisance, population)
+    weights = arm_weights(sample, nuisance, population) if weights is None else weights
     if among is not None:
         weights, population = weights * among[:, None], replace(population, rows=population.rows & among)
     target = population.rows * population.weights

@@ -8,9 +8,9 @@ import torch
 from proci_engine.data.covariates import MISSING_LEVEL
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.seeds import Random
+from proci_engine.stats.components import unexplained
 from proci_engine.stats.features import best_pairs, pairs_of, products, spline_blocks, standardise
 from proci_engine.stats.omission import LeastSquares, Omission
-from proci_engine.stats.ridge import with_intercept
 
 MAX_ROWS, MAX_CELLS = 50_000, 10_000_000
 KNOTS = 5
@@ -42,7 +42,7 @@ class Influence:
     def _clear_products(
         self, x: torch.Tensor, columns: list[torch.Tensor], targets: torch.Tensor
     ) -> list[tuple[torch.Tensor, set[str | None]]]:
-        pairs = best_pairs(x, _unexplained(targets, torch.stack(columns, 1)), len(x) // 100, CLEAR_SCORE)
+        pairs = best_pairs(x, unexplained(targets, torch.stack(columns, 1)), len(x) // 100, CLEAR_SCORE)
         owners = [{self._owners[place] for place in places} for places in pairs_of(x)[:, pairs].T.tolist()]
         return list(zip(products(x, pairs).T, owners, strict=True))
 
@@ -74,9 +74,4 @@ class Influence:
 
     @cached_property
     def _missed(self) -> torch.Tensor:
-        return _unexplained(torch.stack([self._t, self._y], 1), self._design)
-
-
-def _unexplained(targets: torch.Tensor, x: torch.Tensor) -> torch.Tensor:
-    design = with_intercept(x)
-    return targets - design @ (torch.linalg.pinv(design.T @ design, 1e-10, hermitian=True) @ (design.T @ targets))
+        return unexplained(torch.stack([self._t, self._y], 1), self._design)

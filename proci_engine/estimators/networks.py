@@ -31,7 +31,7 @@ def network(problem: Problem, progress: Progress, imbalance: Imbalance | None = 
         candidates.append((float(losses[best]), size, settings[best][0], weights))
     _, size, member, weights = min(candidates, key=lambda candidate: candidate[0])
 
-    outcomes = torch.cat([_outcomes(problem, weights, rows) for rows in problem.sample.everyone.split(ROWS_AT_ONCE)], 2)
+    outcomes = outcomes_by_member(problem, weights)
     for arm in (0, 1):  # stopping early leaves the heads too close, which would shrink the average effect
         own = problem.known & (problem.sample.t == arm)
         outcomes[:, arm] += (problem.sample.y[own] - outcomes[:, arm, own]).mean(1, keepdim=True)
@@ -43,6 +43,11 @@ def network(problem: Problem, progress: Progress, imbalance: Imbalance | None = 
         by_seed=by_seed,
         setting=setting + (f", balance weight {member.balance_weight:g}" if imbalance else ""),
     )
+
+
+def outcomes_by_member(problem: Problem, weights: torch.Tensor) -> torch.Tensor:
+    """Members by arm by rows."""
+    return torch.cat([_outcomes(problem, weights, rows) for rows in problem.sample.everyone.split(ROWS_AT_ONCE)], 2)
 
 
 def _outcomes(problem: Problem, weights: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:

@@ -24,6 +24,7 @@ class Problem:
     seed: int
     grid: Grid = GRIDS["quick"]
     imputed: torch.Tensor | None = None  # imputations by rows by further features
+    unseen_by: torch.Tensor | None = None  # for each row, the run that may neither train nor be judged on it
 
     @classmethod
     def of(cls, sample: Sample, seed: int, grid: Grid = GRIDS["quick"], known: torch.Tensor | None = None) -> "Problem":

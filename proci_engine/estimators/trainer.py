@@ -39,7 +39,7 @@ class _Live:
     """The members still training. Every field has a row for each, so that those who stop can be dropped."""
 
     number: torch.Tensor
-    imputation: torch.Tensor
+    run: torch.Tensor
     learning_rate: torch.Tensor
     balance_weight: torch.Tensor
     weights: torch.Tensor
@@ -93,14 +93,18 @@ def train(
     judged_x = [problem.features(rows).float() for rows in judged]
     width = judged_x[0].shape[2]
 
-    def misfit(predicted: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    def misfit(predicted: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
         if sample.binary:
-            return binary_cross_entropy_with_logits(predicted, target.expand_as(predicted), reduction="none")
-        return (predicted - target).square()
+            each = binary_cross_entropy_with_logits(predicted, y[rows].expand_as(predicted), reduction="none")
+        else:
+            each = (predicted - y[rows]).square()
+        if problem.unseen_by is None:
+            return each
+        return each * (problem.unseen_by[rows] != live.run.view(-1, *[1] * rows.ndim))
 
-    def loss(stack: Stack, x: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    def loss(stack: Stack, x: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
         represented = stack.represent(x).unflatten(1, (2, -1))
-        total = misfit(stack.heads(represented), target).sum() / batch_size
+        total = misfit(stack.heads(represented), rows).sum() / batch_size
         if imbalance is None:
             return total
 
@@ -108,11 +112,11 @@ def train(
             swapped = stack.heads(represented.flip(1))
             return swapped.sigmoid() if sample.binary else swapped
 
-        return total + live.balance_weight @ imbalance(Batch(represented, target, counterfactuals))
+        return total + live.balance_weight @ imbalance(Batch(represented, y[rows], counterfactuals))
 
     def validation_losses() -> torch.Tensor:
-        stack = Stack.of(live.average, width)
-        by_arm = [misfit(stack.outcome(judged_x[arm][live.imputation], arm), y[judged[arm]]) for arm in (0, 1)]
+        stack, imputation = Stack.of(live.average, width), live.run % problem.imputations
+        by_arm = [misfit(stack.outcome(judged_x[arm][imputation], arm), judged[arm]) for arm in (0, 1)]
         return (by_arm[0].mean(1) + by_arm[1].mean(1)) / 2
 
     live = _start(problem, members, width)
@@ -124,8 +128,8 @@ def train(
             if step % 10 == 0:
                 progress.check()
             weights = live.weights.detach().requires_grad_()
-            x = problem.features(rows.flatten()).float()[live.imputation]
-            live.adam(torch.autograd.grad(loss(Stack.of(weights, width), x, y[rows]), weights)[0], step, decay)
+            x = problem.features(rows.flatten()).float()[live.run % problem.imputations]
+            live.adam(torch.autograd.grad(loss(Stack.of(weights, width), x, rows), weights)[0], step, decay)
         losses = validation_losses()
         better = losses < best.losses[live.number] * (1 - LEAST_GAIN)  # never true of a member that has diverged
         best.weights[live.number[better]], best.losses[live.number[better]] = live.average[better], losses[better]
@@ -142,7 +146,7 @@ def _start(problem: Problem, members: Sequence[Member], width: int) -> _Live:
     number = torch.arange(len(members), device=weights.device)
     return _Live(
         number,
-        number.new_tensor([each.run % problem.imputations for each in members]),
+        number.new_tensor([each.run for each in members]),
         weights.new_tensor([[each.learning_rate] for each in members]),
         weights.new_tensor([each.balance_weight for each in members]),
         weights,

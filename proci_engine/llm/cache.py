@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -23,6 +24,19 @@ class NoPickleDisk(diskcache.Disk):  # type: ignore[misc]
 
     def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
         return super().fetch(mode, filename, value, read) if mode == diskcache.core.MODE_RAW else None
+
+
+@contextmanager
+def disk_cache(name: str) -> Iterator[Any]:
+    """A folder of text or bytes by key, from which nothing is evicted."""
+    folder = data_folder(name)
+    try:
+        with diskcache.Cache(str(folder), disk=NoPickleDisk, eviction_policy="none", disk_min_file_size=2**30) as cache:
+            yield cache
+    except (sqlite3.Error, diskcache.Timeout) as error:
+        raise StorageError(
+            f"The cache of {name} failed ({error}). Free some disk space, or delete {folder}."
+        ) from error
 
 
 def reply_key(identity: str, request: Request) -> str:
@@ -45,20 +59,12 @@ class CachedModel(LanguageModel):
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
         keys = [reply_key(self.identity, request) for request in requests]
         wanted = {key: request for key, request in zip(keys, requests, strict=True) if key not in self.replies}
-        found: dict[str, Reply] = {}
-        if wanted:
-            try:
-                found = self._obtain(wanted, progress)
-            except (sqlite3.Error, diskcache.Timeout) as error:
-                raise StorageError(
-                    f"The reply cache failed ({error}). Free some disk space, or delete {data_folder('replies')}."
-                ) from error
+        found = self._obtain(wanted, progress) if wanted else {}
         self.replies |= {key: reply for key, reply in found.items() if not isinstance(wanted[key], RowQuestion)}
         return enumerate([found[key] if key in found else self.replies[key] for key in keys])
 
     def _obtain(self, wanted: dict[str, Request], progress: Progress) -> dict[str, Reply]:
-        folder = str(data_folder("replies"))
-        with diskcache.Cache(folder, disk=NoPickleDisk, eviction_policy="none", disk_min_file_size=2**30) as cache:
+        with disk_cache("replies") as cache:
             found = {key: json.loads(stored) for key in wanted if (stored := cache.get(key))}
             unknown = [key for key in wanted if key not in found]
             if not unknown:

@@ -12,7 +12,15 @@ from proci_engine.runtime.errors import CancelledError, ModelError
 from proci_engine.runtime.progress import Progress
 
 # Safetensors only, since the older weight format is a pickle; and no exports for other runtimes.
-WANTED = ["*.json", "model*.safetensors", "*.model", "*.jinja", "merges.txt", "vocab.txt"]
+WANTED = [
+    "*.json",
+    "model*.safetensors",
+    "diffusion_pytorch_model.safetensors",
+    "*.model",
+    "*.jinja",
+    "merges.txt",
+    "vocab.txt",
+]
 UNWANTED = ["*/*"]
 # Left to its default, transformers fetches and runs compiled kernels from the Hub when it sees a GPU.
 LOAD_OPTIONS = {"use_safetensors": True, "use_kernels": False}

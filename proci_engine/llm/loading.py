@@ -1,13 +1,16 @@
 """Opening a model lazily. A local one is loaded once and shared."""
 
 import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from proci_engine.llm.cache import CachedModel
 from proci_engine.llm.interface import LanguageModel, Reply
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.progress import Progress
 
-_loaded: dict[str, LanguageModel] = {}
+Model = TypeVar("Model")
+_loaded: dict[tuple[object, str], Any] = {}
 _loading = threading.Lock()
 
 
@@ -22,11 +25,16 @@ def _start(spec: ModelSpec, api_key: str | None, progress: Progress) -> Language
         from proci_engine.llm.hosted import HostedModel
 
         return HostedModel(spec, api_key)
-    with _loading:
-        if spec.name not in _loaded:
-            progress.report(f"Loading {spec.name}")
-            from proci_engine.llm.local import LocalModel
+    if not any(name == spec.name for _, name in list(_loaded)):
+        progress.report(f"Loading {spec.name}")
+    from proci_engine.llm.local import LocalModel
 
+    return resident(LocalModel, spec.name, progress)
+
+
+def resident(kind: Callable[[str, Progress], Model], name: str, progress: Progress) -> Model:
+    with _loading:
+        if (kind, name) not in _loaded:
             _loaded.clear()  # two models rarely fit in memory
-            _loaded[spec.name] = LocalModel(spec.name, progress)
-        return _loaded[spec.name]
+            _loaded[kind, name] = kind(name, progress)
+        return _loaded[kind, name]

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -41,11 +42,10 @@ class WeightFirstLinear(torch.nn.Linear):
 class LocalModel(LanguageModel):
     def __init__(self, name: str, progress: Progress) -> None:
         super().__init__(name)
-        transformers.logging.disable_progress_bar()
         folder = model_folder(name, progress)
         self._encoder = SentenceEncoder(progress)
         progress.report(f"Loading {name}")
-        self._tokenizer, self._network = _load(name, str(folder))
+        self._tokenizer, self._network = _load_chat_model(name, folder)
         self._scorer = scorer_for(self._network)
         self._lock = threading.Lock()
         self._progress = progress
@@ -160,19 +160,22 @@ def _pick(logits: torch.Tensor, temperature: float, random: Random) -> int:
     return int(top.indices[below.sum()])
 
 
-def _load(name: str, folder: str) -> tuple[Any, Any]:
-    on_cpu = device().type == "cpu"
+def load_causal_model(name: str, folder: Path, dtype: torch.dtype | str) -> tuple[Any, Any]:
+    transformers.logging.disable_progress_bar()
     try:
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
-        network: Any = transformers.AutoModelForCausalLM.from_pretrained(
-            folder, dtype=torch.float32 if on_cpu else "auto", **LOAD_OPTIONS
-        )
-        network = network.to(device()).eval()
+        network: Any = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, **LOAD_OPTIONS)
+        return tokenizer, network.to(device()).eval()
     except (OSError, ValueError, RuntimeError) as error:
         raise ModelError(
             f"'{name}' could not be loaded: {str(error).splitlines()[0]} "
             "Choose a chat model with safetensors weights that fits in memory."
         ) from error
+
+
+def _load_chat_model(name: str, folder: Path) -> tuple[Any, Any]:
+    on_cpu = device().type == "cpu"
+    tokenizer, network = load_causal_model(name, folder, torch.float32 if on_cpu else "auto")
     if not tokenizer.chat_template:
         raise ModelError(f"'{name}' is not a chat model. Choose an instruction-tuned one.")
     for module in network.modules():

@@ -6,6 +6,7 @@ from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import Topic
 from proci_engine.report import row_phrases
 from proci_engine.report.phrases import Phrases
+from proci_engine.report.score_phrases import score_source
 
 SET_BY = {"analyst": "Set by the analyst.", "model": "Set by the model."}
 
@@ -14,6 +15,9 @@ def assumed(imputer: AnyImputer, confounder: Confounder, say: Phrases) -> list[t
     belief = confounder.belief
     if not imputer.knows(confounder):
         return []
+    if confounder.scores:
+        measured = [(sentence, "Measured.") for sentence in row_phrases.implied_strengths(imputer, confounder, say)]
+        return [(say.distribution(confounder), score_source(confounder.scores, say.sample)), *measured]
     if isinstance(imputer, RowImputer):
         topic = Topic.values(confounder)
         source = f"Implied by the answers of {imputer.answers[topic.key].model}."

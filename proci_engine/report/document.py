@@ -1,7 +1,6 @@
 """The report: one HTML file that needs no network. It holds summaries, and no row of the table."""
 
 from datetime import UTC, datetime
-from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -28,12 +27,29 @@ from proci_engine.runtime.versions import versions
 WIDTH = 660  # pixels; fits A4 and Letter between their margins, so that printing needs no redraw
 
 
+def rendered(template: str, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("proci_engine", "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters["chart"] = _chart
+    return environment.get_template(template).render(plotly=Markup(get_plotlyjs()), **values)
+
+
+def written_with(seed: int) -> dict[str, str]:
+    return {
+        "Seed": str(seed),
+        "Versions": ", ".join(f"{name} {version}" for name, version in versions().items()),
+        "Written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+    }
+
+
 def html_report(result: Result) -> str:
     say, analysis = Phrases(result.baseline.sample), result.analysis
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters["chart"] = _chart
-    template = environment.from_string(files(__package__).joinpath("document.html").read_text(encoding="utf-8"))
-    return template.render(
+    return rendered(
+        "document.html",
         result=result,
         analysis=analysis,
         say=say,
@@ -51,7 +67,6 @@ def html_report(result: Result) -> str:
         forest=forest(list(result.estimators.values()), say),
         method=METHOD[analysis.method],
         record=_record(result),
-        plotly=Markup(get_plotlyjs()),
     )
 
 
@@ -171,11 +186,10 @@ def _checks(result: Result, say: Phrases) -> list[dict[str, Any]]:
 def _record(result: Result) -> dict[str, str]:
     analysis = result.analysis
     models = [card.model for card in analysis.cards if card.model]
+    models += [card.scores.model for card in analysis.cards if card.scores]
     models += [each.model for each in analysis.row_answers.values()] + [each.model for each in analysis.trials]
     return {
         "Method": analysis.method,
         "Model": ", ".join(dict.fromkeys(models)) or "None was used",
-        "Seed": str(analysis.seed),
-        "Versions": ", ".join(f"{name} {version}" for name, version in versions().items()),
-        "Written": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        **written_with(analysis.seed),
     }

@@ -1,5 +1,7 @@
 """The rows in use, with imputed confounders and per-row effects."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from proci_engine.analysis.result import Result
@@ -14,30 +16,27 @@ def augmented(result: Result) -> pd.DataFrame:
     baseline, sample, accepted = result.baseline, result.baseline.sample, result.analysis.accepted
     imputed = result.imputer.confounders(accepted, sample.everyone)
     added = {
-        f"{each.name} (imputed)": each.belief.distribution.display(to_numpy(imputed[each.name][0])) for each in accepted
+        f"{each.name} ({'scored from text' if each.scores else 'imputed'})": each.belief.distribution.display(
+            to_numpy(imputed[each.name][0])
+        )
+        for each in accepted
     }
     added["effect, measured covariates (modelled)"] = to_numpy(row_effects(baseline, []))
     if accepted:
         added["effect, with confounders (modelled)"] = to_numpy(result.imputer.row_effects(accepted))
     added["chance of treatment (modelled)"] = to_numpy(baseline.nuisance.propensity)
     added["in the population (modelled)"] = to_numpy(baseline.population.rows).astype(int)
-    frame = sample.table.frame.loc[sample.row_ids]
-    fresh = pd.DataFrame({_unused(name, frame): values for name, values in added.items()}, index=sample.row_ids)
+    return with_columns(sample.table.frame.loc[sample.row_ids], added)
+
+
+def with_columns(frame: pd.DataFrame, added: Mapping[str, object]) -> pd.DataFrame:
+    fresh = pd.DataFrame({_unused(name, frame): values for name, values in added.items()}, index=frame.index)
     return pd.concat([frame, fresh], axis=1).rename_axis(_unused(ROW_NUMBER, frame))
 
 
 def _unused(name: str, frame: pd.DataFrame) -> str:
     """The table may itself be an earlier export."""
     return _unused(f"new {name}", frame) if name in frame else name
-
-
-def augmented_csv(result: Result) -> bytes:
-    frame = augmented(result)
-    return spreadsheet_csv(frame, str(frame.index.name))
-
-
-def augmented_parquet(result: Result) -> bytes:
-    return augmented(result).reset_index().to_parquet(index=False)
 
 
 def spreadsheet_csv(frame: pd.DataFrame, index_label: str | None) -> bytes:

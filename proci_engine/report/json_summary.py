@@ -1,6 +1,5 @@
 """A result as one JSON object."""
 
-import json
 import math
 from dataclasses import asdict
 from typing import Any
@@ -19,10 +18,6 @@ from proci_engine.report.findings import CHECKS
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.sensitivity_phrases import tipping_sentence
 from proci_engine.runtime.versions import versions
-
-
-def json_text(result: Result) -> str:
-    return json.dumps(as_json(result), indent=2, allow_nan=False)
 
 
 def as_json(result: Result) -> dict[str, Any]:
@@ -68,7 +63,9 @@ def _confounder(result: Result, confounder: Confounder) -> dict[str, Any]:
         "model": result.analysis.card(confounder.name).model,
         "belief": result.imputer.in_force(confounder).belief.model_dump(mode="json"),
     }
-    if isinstance(imputer := result.imputer, RowImputer):
+    if scores := confounder.scores:
+        described["scored_from_text"] = scores.model_dump(exclude={"rows", "values"})
+    elif isinstance(imputer := result.imputer, RowImputer):
         implied, topic = imputer.implied(confounder), Topic.values(confounder)
         found = imputer.extended(topic)
         described["rows"] = {

@@ -39,7 +39,9 @@ def causal_diagram(confounder: Confounder, say: Phrases) -> go.Figure:
 
 def values_by_arm(confounder: Confounder, arms: list[torch.Tensor]) -> go.Figure:
     distribution = confounder.belief.distribution
-    figure = new_figure(160, barmode="group", legend={"title": {"text": "Imputed:"}})
+    figure = new_figure(
+        160, barmode="group", legend={"title": {"text": "Scored:" if confounder.scores else "Imputed:"}}
+    )
     for name, colour, values in zip(("comparison", "treated"), (MEASURED, ADJUSTED), arms, strict=True):
         if isinstance(distribution, Continuous):
             low, high = torch.cat(arms).quantile(values.new_tensor([0.005, 0.995])).add(values.new_tensor([-0.5, 0.5]))

@@ -1,14 +1,14 @@
 """What the rows method measured about a model's answers, in plain words."""
 
+from proci_engine.analysis.fitted import AnyImputer
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.rows.check import ImputerCheck
 from proci_engine.confounders.rows.implied import Rival
-from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.surrogate import Extended
 from proci_engine.report.phrases import Phrases, number
 
 
-def implied_strengths(imputer: RowImputer, confounder: Confounder, say: Phrases) -> tuple[str, str]:
+def implied_strengths(imputer: AnyImputer, confounder: Confounder, say: Phrases) -> tuple[str, str]:
     """On treatment, and on the outcome."""
     implied = imputer.implied(confounder)
     contrasts = range(len(confounder.belief.strengths))

@@ -1,5 +1,7 @@
 """A result as lines of text."""
 
+from collections.abc import Iterable
+
 from proci_engine.analysis.result import Result
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import Topic
@@ -9,6 +11,7 @@ from proci_engine.report.assumptions import assumed
 from proci_engine.report.drill_phrases import by_model, drill_finding, drill_lines
 from proci_engine.report.findings import CHECKS, Finding
 from proci_engine.report.phrases import METHOD, PASS_MEANS, Phrases, p_value
+from proci_engine.report.score_phrases import score_source
 from proci_engine.report.sensitivity_phrases import (
     benchmark_sentence,
     e_value_sentence,
@@ -40,9 +43,11 @@ def as_text(result: Result) -> str:
     shares = result.shares
     for confounder in result.analysis.accepted:
         source = result.analysis.card(confounder.name).model or "you"
-        verb = "proposed" if result.analysis.method == "rows" else "set"
+        verb = "proposed" if result.analysis.method == "rows" or confounder.scores else "set"
         details = [confounder.explanation, *(line for line, _ in assumed(result.imputer, confounder, say))]
-        if isinstance(result.imputer, RowImputer):
+        if confounder.scores:
+            details.append(score_source(confounder.scores, say.sample))
+        elif isinstance(result.imputer, RowImputer):
             details.append(row_phrases.coverage(result.imputer.extended(Topic.values(confounder))))
         details.append(f"Its share of the shift: {say.amount(shares[confounder.name])}.")
         lines += ["", f"{confounder.name} ({verb} by {source})", *(f"  {detail}" for detail in details if detail)]
@@ -54,11 +59,7 @@ def as_text(result: Result) -> str:
         lines += [METHOD[method]] if doubted else [PASS_MEANS[method], METHOD[method]]
     lines += ["", tipping_sentence(result, say), robustness_sentence(result), benchmark_sentence(result, say)]
     lines += [e_value_sentence(result), ""]
-    for title, finding in all_findings(result):
-        lines += [
-            f"{title}: {finding.badge.lower()}. {finding.verdict}",
-            *([] if finding.passed else [f"  {finding.remedy}"]),
-        ]
+    lines += finding_lines(all_findings(result))
     if (split := sharpest_split(result.baseline)).differs:
         lines += [
             "Groups, from measured covariates",
@@ -72,6 +73,16 @@ def as_text(result: Result) -> str:
     if result.warnings:
         lines += ["", *(f"Note: {warning}" for warning in result.warnings)]
     return printable(lines)
+
+
+def finding_lines(findings: Iterable[tuple[str, Finding]]) -> list[str]:
+    lines = []
+    for title, finding in findings:
+        lines += [
+            f"{title}: {finding.badge.lower()}. {finding.verdict}",
+            *[f"  {finding.remedy}"] * (not finding.passed),
+        ]
+    return lines
 
 
 def printable(lines: list[str]) -> str:

@@ -18,6 +18,15 @@ def device() -> torch.device:
     return torch.device(name)
 
 
+def quick_precision() -> torch.dtype:
+    """For reading texts and images: bfloat16 where the hardware computes in it, which is about three times as fast."""
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return torch.bfloat16 if native and os.environ.get("PROCI_PRECISION") != "float32" else torch.float32
+
+
 def to_tensor(values: Any) -> torch.Tensor:
     """Anything array-like as float64 on the compute device."""
     if not isinstance(values, torch.Tensor):

@@ -4,8 +4,18 @@ import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
-from proci_app.widgets import method_choice, model_choice, row_filters, row_plan, study_form, variable_table
+from proci_app.widgets import (
+    gpi_form,
+    gpi_start,
+    method_choice,
+    model_choice,
+    row_filters,
+    row_plan,
+    study_form,
+    variable_table,
+)
 from proci_engine.analysis.record import Analysis
+from proci_engine.analysis.store import IMAGES
 from proci_engine.data.sample import Sample, prepare
 from proci_engine.data.study import Study
 from proci_engine.report.phrases import Phrases
@@ -52,25 +62,42 @@ with st.container(horizontal_alignment="center"), st.container(width=1000):
         if st.button("Make a copy to change", icon=":material/content_copy:"):
             kept = {
                 field: getattr(analysis, field)
-                for field in ("study", "model", "seed", "shortlist", "method", "row_settings")
+                for field in ("study", "model", "seed", "shortlist", "method", "row_settings", "kind")
             }
-            copy = Analysis(title=f"{analysis.title} (copy)", **kept)
-            session.go_to("describe", session.services().store.create(copy, table))
+            copy = Analysis(title=f"{analysis.title} (copy)", gpi=analysis.gpi, **kept).with_gpi(shape=None)
+            store = session.services().store
+            images = store.attachment(analysis.id, IMAGES)
+            session.go_to("describe", store.create(copy, table, {IMAGES: images.read_bytes()} if images else None))
     st.caption(plain(" ".join([f"{len(table.frame):,} rows and {table.frame.shape[1]:,} columns.", *table.notes])))
     st.dataframe(table.frame.head(PREVIEW_ROWS), height=180, alt="The first rows of the table")
 
     with st.card("1. The question"):
-        study_form.question(analysis, table)
+        gpi_form.kind(analysis)
+        with st.container():
+            if analysis.kind == "gpi":
+                gpi_form.content(analysis, table)
+        with st.container():
+            (gpi_form.pairs if analysis.kind == "gpi" and analysis.gpi.pairing else study_form.question)(
+                analysis, table
+            )
         row_filters.show(analysis, table)
     with st.card("2. What was measured before treatment"):
         study_form.covariates(analysis, table)
+        with st.container():
+            (gpi_form.other_columns if analysis.kind == "gpi" else study_form.text_column)(analysis, table)
         variable_table.show(analysis, table)
+    if analysis.kind == "gpi":
+        with st.card("3. Check and start"):
+            gpi_form.settings(analysis, table)
+            gpi_start.show(analysis, table)
+        st.stop()
     with st.card("3. Who proposes confounders, and how"):
         method_choice.show(analysis)
         model_ready = model_choice.show(analysis)
         with st.container():
             model_ready &= analysis.method != "rows" or method_choice.row_settings(analysis)
-        study_form.settings(analysis, table)
+        with st.expander("More settings"):
+            study_form.settings(analysis, table)
 
     with st.card("4. Check and start"):
         sample = check(analysis)

@@ -11,7 +11,7 @@ from proci_engine.report.drill_phrases import DRILL_IS
 from proci_engine.report.phrases import Phrases
 from proci_engine.runtime.progress import Progress, urgent
 
-analysis = session.current(started=True)
+analysis = session.current(started="proci")
 baseline = session.fitted(analysis).baseline
 
 with st.container(horizontal_alignment="center"), st.container(width=1000), urgent():

@@ -7,9 +7,10 @@ from proci_app.text import plain
 from proci_app.widgets import check_panels, drill_panel, estimator_panel, result_panels, sensitivity_panel
 from proci_engine.analysis.result import conclude
 from proci_engine.report.phrases import Phrases
+from proci_engine.report.summary import all_findings
 from proci_engine.runtime.progress import Progress, urgent
 
-analysis = session.current(started=True)
+analysis = session.current(started="proci")
 imputer = session.fitted(analysis)
 session.ensure_job(analysis)
 say = Phrases(imputer.baseline.sample)
@@ -56,4 +57,4 @@ with urgent():
     with st.card("How far to trust the model"):
         drill_panel.summary(result)
     with verdicts:
-        check_panels.at_a_glance(result)
+        check_panels.at_a_glance(all_findings(result))

@@ -39,7 +39,7 @@ def actions(analysis: Analysis, outcome_spread: float) -> None:
             )
 
 
-analysis = session.current(started=True)
+analysis = session.current(started="proci")
 with st.container():
     imputer = session.fitted(analysis)
 say = Phrases(imputer.baseline.sample)

@@ -6,7 +6,7 @@ import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
-from proci_app.widgets import distribution_editor, row_evidence, strength_sliders
+from proci_app.widgets import distribution_editor, row_evidence, strength_sliders, text_evidence
 from proci_app.widgets.charts import chart
 from proci_engine.analysis.cautions import cap_notice
 from proci_engine.analysis.fitted import AnyImputer
@@ -30,15 +30,21 @@ def show(analysis: Analysis, imputer: AnyImputer, say: Phrases) -> Callable[[], 
         st.caption(plain(f"Card {len(analysis.decisions) + 1} of {total} · {source}"))
         st.subheader(plain(confounder.name), anchor=False)
         st.markdown(plain(confounder.explanation))
-        ready = imputer.knows(confounder)
+        scoring = confounder.name in analysis.open_scorings
+        ready = imputer.knows(confounder) and not scoring
         with st.container():  # a fixed place, or a change in what it holds would close the editor below
             if ready:
                 _evidence(confounder, imputer, say)
+            elif scoring:
+                st.info("The model is scoring it from the texts.", icon=":material/hourglass_top:")
             else:
                 st.info("The model has yet to answer about this for each row.", icon=":material/hourglass_top:")
         consequence = st.container()
         _verdict(confounder.name, ready)
-        distribution_editor.show(card, imputer.baseline.sample, with_assumptions=analysis.method == "elicited")
+        with st.container():
+            text_evidence.offer(analysis, confounder, say)
+        if not confounder.scores:
+            distribution_editor.show(card, imputer.baseline.sample, with_assumptions=analysis.method == "elicited")
 
     def finish() -> None:
         if ready:
@@ -57,7 +63,9 @@ def _evidence(confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None
         chart(
             values_by_arm(confounder, imputed_by_arm(imputer, confounder)), "by arm", "Its imputed values in each arm"
         )
-    if isinstance(imputer, ElicitedImputer):
+    if confounder.scores:
+        text_evidence.show(confounder, imputer, say)
+    elif isinstance(imputer, ElicitedImputer):
         st.caption(plain(f"{say.distribution(confounder)} {say.links(confounder.belief)}"))
         strength_sliders.show(confounder, imputer.baseline, say)
     else:

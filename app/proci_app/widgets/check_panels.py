@@ -1,5 +1,7 @@
 """The diagnostics: a verdict, a picture and a remedy each."""
 
+from collections.abc import Iterable
+
 import streamlit as st
 
 from proci_app.text import plain
@@ -13,7 +15,6 @@ from proci_engine.report import check_figures, findings
 from proci_engine.report.findings import Finding
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.result_figures import forest
-from proci_engine.report.summary import all_findings
 
 COLOURS = {True: "green", False: "orange", None: "gray"}
 
@@ -24,8 +25,8 @@ def verdict(finding: Finding) -> None:
     )
 
 
-def at_a_glance(result: Result) -> None:
-    badges = (f":{COLOURS[each.passed]}-badge[{title}: {each.badge.lower()}]" for title, each in all_findings(result))
+def at_a_glance(judged: Iterable[tuple[str, Finding]]) -> None:
+    badges = (f":{COLOURS[each.passed]}-badge[{plain(title)}: {each.badge.lower()}]" for title, each in judged)
     st.markdown(" ".join(badges))
 
 

@@ -22,9 +22,9 @@ def show(analysis: Analysis, sample: Sample) -> None:
     if job and job.error:
         st.error(plain(job.error), icon=":material/error:", title="The model could not go on")
         _models(analysis)
-        st.button("Try again", on_click=_resume, args=(analysis.id,), type="primary", icon=":material/refresh:")
+        st.button("Try again", on_click=resume, args=(analysis.id,), type="primary", icon=":material/refresh:")
     elif job:
-        _running(job, analysis.saved)
+        running(job, analysis.saved)
         if not analysis.undecided and analysis.wants_proposals and analysis.model.base_url is None:
             wait = "a few minutes" if analysis.method == "rows" else "about a minute"
             st.info(f"The next card is on its way. On a CPU, the local model takes {wait} for each.")
@@ -34,7 +34,7 @@ def show(analysis: Analysis, sample: Sample) -> None:
             stopped = f"Stopped after {analysis.proposed} of {analysis.shortlist} proposals{waiting}."
             stopped = stopped if analysis.review_wants_work else "The drill was stopped."
             st.caption(plain(f"{stopped} Resuming asks {analysis.model.identity}."))
-            st.button("Resume", on_click=_resume, args=(analysis.id,), icon=":material/play_arrow:")
+            st.button("Resume", on_click=resume, args=(analysis.id,), icon=":material/play_arrow:")
     elif analysis.out_of_ideas:
         st.info("The model found nothing new. Ask again, add your own, or choose another model under Describe.")
 
@@ -57,7 +57,7 @@ def _ask_consent(analysis: Analysis, sample: Sample) -> None:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _running(job: Job, shown: datetime) -> None:
+def running(job: Job, shown: datetime) -> None:
     if job.finished.is_set() or job.saved > shown:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -70,6 +70,6 @@ def _running(job: Job, shown: datetime) -> None:
             st.rerun()
 
 
-def _resume(analysis_id: str) -> None:
+def resume(analysis_id: str) -> None:
     session.services().jobs.dismiss(analysis_id)
     session.save(lambda latest: latest.but(paused=False))

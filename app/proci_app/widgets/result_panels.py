@@ -1,11 +1,11 @@
 """The results page's answer, and what it assumes."""
 
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
 from proci_app.text import plain
+from proci_app.widgets import download_buttons
 from proci_app.widgets.charts import chart
 from proci_app.widgets.estimator_panel import comparing
 from proci_engine.analysis.result import Result
@@ -13,15 +13,6 @@ from proci_engine.diagnostics import information as informations
 from proci_engine.report import result_figures, row_phrases
 from proci_engine.report.assumptions import assumed
 from proci_engine.report.phrases import METHOD, Phrases
-from proci_engine.report.saving import FORMATS, Format
-
-CONTENTS = {
-    "html": "Everything on this page, with each decision and its reason. It opens offline, prints, and holds no rows.",
-    "proci": "For a colleague to open in ProCI. It holds the rows and columns in use.",
-    "csv": "The rows used, with all their columns, the imputed confounders and each row's modelled effect.",
-    "parquet": "The same table, with exact types.",
-    "json": "The numbers, for a script.",
-}
 
 
 def headline(result: Result, say: Phrases) -> None:
@@ -53,7 +44,9 @@ def information(result: Result) -> None:
         return
     measures = informations.information(result.imputer, result.analysis.accepted)
     chart(result_figures.information_bars(measures), "cmi", "Each confounder's information, against a random column")
-    if result.analysis.method == "rows":
+    if all(each.scores for each in result.analysis.accepted):
+        st.caption("These were scored from the texts alone, so the information is evidence.")
+    elif result.analysis.method == "rows":
         st.caption("The model saw treatment and outcome, so this shows what it built in, not that it is true.")
     else:
         st.caption("These values follow from the assumed strengths. They show what was assumed, not that it is true.")
@@ -70,19 +63,4 @@ def assumptions(result: Result, say: Phrases) -> None:
 
 def downloads(result: Result) -> None:
     job = comparing(result)
-
-    def content(kind: Format) -> bytes:
-        return kind.content(replace(result, estimators=result.estimators | job.found))
-
-    with st.container(horizontal=True):
-        for suffix, kind in FORMATS.items():
-            st.download_button(
-                kind.label,
-                partial(content, kind),
-                f"{result.analysis.title}-proci.{suffix}".replace("-proci.proci", ".proci"),
-                kind.mime,
-                help=CONTENTS[suffix],
-                on_click="ignore",
-                type="primary" if suffix == "html" else "secondary",
-                icon=":material/download:",
-            )
+    download_buttons.show(result.analysis, lambda: replace(result, estimators=result.estimators | job.found))

@@ -8,10 +8,11 @@ from proci_app import session
 from proci_app.widgets import bound
 from proci_engine.analysis.record import MAX_PROPOSALS, Analysis
 from proci_engine.data.coding import is_amount, open_choices
-from proci_engine.data.columns import middle_of, without_missing_codes
+from proci_engine.data.columns import middle_of, text_columns, without_missing_codes
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table
 from proci_engine.data.thresholds import Threshold
+from proci_engine.gpi.inputs import wants_curve
 
 ESTIMANDS = {
     None: "Everyone, if the data can tell",
@@ -28,50 +29,67 @@ THRESHOLDS = {
 SIDES = {">": "over", ">=": "at least", "<": "under", "<=": "at most"}
 
 
+def taken_columns(analysis: Analysis) -> list[str]:
+    """Those that cannot be covariates."""
+    study, others = analysis.study, analysis.gpi.columns if analysis.kind == "gpi" else []
+    return [name for name in (study.treatment, study.outcome, study.text, study.image, *others) if name]
+
+
+def with_one_role_each(analysis: Analysis) -> Analysis:
+    kept = tuple(name for name in analysis.study.covariates if name not in taken_columns(analysis))
+    return analysis.but(study=analysis.study.model_copy(update={"covariates": kept}))
+
+
 def _saved(analysis: Analysis, field: str, *variant: object) -> dict[str, Any]:
     """Widget arguments that save its value to this field of the study as soon as it changes."""
     key = session.key(field, *variant)
 
     def change(latest: Analysis) -> Analysis:
         fields = {**dict(latest.study), field: st.session_state[key], **dict.fromkeys(DEPENDENT.get(field, ()))}
-        taken = (fields["treatment"], fields["outcome"])
-        fields["covariates"] = [name for name in fields["covariates"] if name not in taken]
-        return latest.but(study=Study(**fields))
+        return with_one_role_each(latest.but(study=Study(**fields)))
 
     return {"key": key, "on_change": lambda: session.save(change), "disabled": analysis.started}
 
 
-def _select(analysis: Analysis, label: str, field: str, options: list[str], *variant: object, **more: Any) -> None:
+def select(analysis: Analysis, label: str, field: str, options: list[str], *variant: object, **more: Any) -> None:
     chosen = getattr(analysis.study, field)
     index = options.index(chosen) if chosen in options else None
     st.selectbox(label, options, index=index, **_saved(analysis, field, *variant), **more)
 
 
-def question(analysis: Analysis, table: Table) -> None:
-    study, columns = analysis.study, list(table.frame.columns)
+def introduction(analysis: Analysis) -> None:
+    reader = "The model reads this." if analysis.kind == "proci" else "This goes into the report."
     st.text_area(
         "Introduction",
-        study.introduction,
+        analysis.study.introduction,
         max_chars=2000,
         height=80,
-        placeholder="Who are the rows, where and when? When and how was treatment decided? The model reads this.",
+        placeholder=f"Who are the rows, where and when? When and how was treatment decided? {reader}",
         **_saved(analysis, "introduction"),
     )
+
+
+def question(analysis: Analysis, table: Table) -> None:
+    study, columns = analysis.study, list(table.frame.columns)
+    introduction(analysis)
     left, right = st.columns(2)
     with left:
-        _select(analysis, "Treatment", "treatment", columns, placeholder="Who was treated?")
+        select(analysis, "Treatment", "treatment", columns, placeholder="Who was treated?")
         if study.treatment and not _threshold(analysis, table, study.treatment, "treated"):
             values = open_choices(table.frame[study.treatment], study)
+            if analysis.kind == "gpi" and wants_curve(table, study, analysis.gpi):
+                st.caption("As an amount, it gives a curve of the outcome at each level.")
+                values = []
             if values:
-                _select(analysis, "Treated value", "treated", values, study.treatment)
+                select(analysis, "Treated value", "treated", values, study.treatment)
             if len(values) > 2:
-                _select(analysis, "Control value", "control", values, study.treatment)
+                select(analysis, "Control value", "control", values, study.treatment)
     with right:
-        _select(analysis, "Outcome", "outcome", columns, placeholder="What might it have changed?")
+        select(analysis, "Outcome", "outcome", columns, placeholder="What might it have changed?")
         if study.outcome and not _threshold(analysis, table, study.outcome, "event"):
             column = table.frame[study.outcome]
             if not is_amount(column, study) and (values := open_choices(column, study)):
-                _select(analysis, "Event to count", "event", values, study.outcome)
+                select(analysis, "Event to count", "event", values, study.outcome)
 
 
 def _threshold(analysis: Analysis, table: Table, name: str, field: str) -> bool:
@@ -104,7 +122,7 @@ def _threshold(analysis: Analysis, table: Table, name: str, field: str) -> bool:
 
 def covariates(analysis: Analysis, table: Table) -> None:
     study = analysis.study
-    taken = (study.treatment, study.outcome)
+    taken = taken_columns(analysis)
     st.multiselect(
         "Covariates",
         [name for name in table.frame.columns if name not in taken],
@@ -114,6 +132,17 @@ def covariates(analysis: Analysis, table: Table) -> None:
         wrap=True,
         **_saved(analysis, "covariates", taken),
     )
+
+
+def text_column(analysis: Analysis, table: Table) -> None:
+    if (options := text_columns(table.frame)) or analysis.study.text:
+        select(
+            analysis,
+            "Text column",
+            "text",
+            list(dict.fromkeys([*options, *filter(None, [analysis.study.text])])),
+            placeholder="Optional. A confounder can then be scored from each row's own text",
+        )
 
 
 def settings(analysis: Analysis, table: Table) -> None:
@@ -129,20 +158,25 @@ def settings(analysis: Analysis, table: Table) -> None:
             on_change=lambda: session.save(lambda latest: latest.but(**{field: st.session_state[key]})),
         )
 
-    with st.expander("More settings"):
-        left, right = st.columns(2)
-        with left:
+    left, right = st.columns(2)
+    with left:
+        if analysis.study.estimand or analysis.kind == "proci" or _has_arms(analysis, table):
             index = list(ESTIMANDS).index(analysis.study.estimand)
             st.radio("Whose effect", list(ESTIMANDS), index, ESTIMANDS.get, **_saved(analysis, "estimand"))
-            clusters = [None, *table.frame.columns]
-            st.selectbox(
-                "Cluster",
-                clusters,
-                clusters.index(analysis.study.cluster),
-                lambda column: column or "None: rows are independent",
-                placeholder="None: rows are independent",
-                **_saved(analysis, "cluster"),
-            )
-        with right:
+        clusters = [None, *table.frame.columns]
+        st.selectbox(
+            "Cluster",
+            clusters,
+            clusters.index(analysis.study.cluster),
+            lambda column: column or "None: rows are independent",
+            placeholder="None: rows are independent",
+            **_saved(analysis, "cluster"),
+        )
+    with right:
+        if analysis.kind == "proci":
             number("Proposals to prepare", "shortlist", 0, MAX_PROPOSALS)
-            number("Seed", "seed", 0, 2**31)
+        number("Seed", "seed", 0, 2**31)
+
+
+def _has_arms(analysis: Analysis, table: Table) -> bool:
+    return not (analysis.gpi.pairing or wants_curve(table, analysis.study, analysis.gpi))

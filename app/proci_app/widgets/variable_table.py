@@ -25,8 +25,9 @@ def show(analysis: Analysis, table: Table) -> None:
     roles = dict(analysis.study.roles())
     if not roles:
         return
+    use = "The model knows your columns only by" if analysis.kind == "proci" else "The results are worded with"
     st.caption(
-        "The model knows your columns only by these descriptions. Short phrases work best, "
+        f"{use} these descriptions. Short phrases work best, "
         "with the unit in brackets: *quitting smoking*, *weight gain (kg)*. Double-click a cell to edit it."
     )
     key = session.key("variables", tuple(roles.items()))

@@ -73,4 +73,4 @@ def measure(baseline: Baseline, confounder: Confounder, draws: torch.Tensor) -> 
         distribution_set_by=confounder.belief.distribution_set_by,
         links_set_by="model",
     )
-    return Implied(confounder.model_copy(update={"belief": belief}), on_treatment, on_outcome)
+    return Implied(confounder.model_copy(update={"belief": belief, "scores": None}), on_treatment, on_outcome)

@@ -10,6 +10,7 @@ import torch
 
 from proci_engine.confounders.baseline import Baseline
 from proci_engine.confounders.belief import Confounder
+from proci_engine.confounders.evidence import score_column
 from proci_engine.confounders.families.discrete import pick
 from proci_engine.confounders.imputer import IMPUTATIONS, Verdict, imputed_features, independence_test, tested_rows
 from proci_engine.confounders.rows.check import ImputerCheck, check_imputer
@@ -78,6 +79,8 @@ class RowImputer:
 
     def draws(self, confounder: Confounder, topic: Topic | None = None) -> torch.Tensor:
         """Imputations by rows."""
+        if confounder.scores:
+            return score_column(self.baseline.sample, confounder.scores).expand(IMPUTATIONS, -1)
         topic = topic or Topic.values(confounder)
 
         def compute() -> torch.Tensor:
@@ -87,7 +90,7 @@ class RowImputer:
         return self._once("draws", topic, compute)
 
     def knows(self, confounder: Confounder) -> bool:
-        return Topic.values(confounder).key in self.answers
+        return bool(confounder.scores) or Topic.values(confounder).key in self.answers
 
     def confounders(self, accepted: Sequence[Confounder], rows: torch.Tensor) -> dict[str, torch.Tensor]:
         return {each.name: self.draws(each)[:, rows] for each in accepted}
@@ -117,7 +120,9 @@ class RowImputer:
         return effects
 
     def vouched_for(self, confounder: Confounder) -> bool:
-        """Whether the model that imputed it has passed the check."""
+        """Whether the model that imputed it has passed the check. Scores need none, as they saw no outcome."""
+        if confounder.scores:
+            return True
         check = self.check(self.answers[Topic.values(confounder).key].model)
         return check is not None and check.passed
 

@@ -82,4 +82,6 @@ class Topic:
 
 
 def _parameters(confounder: Confounder) -> dict[str, object]:
+    if scores := confounder.scores:
+        return {"scored by": scores.model, "asked": scores.asked}
     return confounder.belief.distribution.model_dump(mode="json", exclude={"family", "rate", "shares"})

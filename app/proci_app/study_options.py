@@ -1,0 +1,53 @@
+"""From the options that `proci run` and `proci gpi` share, to a study."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+
+from proci_engine.data.descriptions import parse_descriptions
+from proci_engine.data.filters import parse_filter
+from proci_engine.data.study import Study, Variable
+from proci_engine.data.table import Table
+from proci_engine.runtime.errors import InputError
+
+
+def study_from(arguments: Namespace, table: Table, image: str | None = None, taken: Iterable[str] = ()) -> Study:
+    """`taken` are further columns that "all" covariates leaves out."""
+    columns = list(table.frame.columns)
+    covariates = arguments.covariates
+    if covariates == ["all"]:
+        roles = {arguments.treatment, arguments.outcome, arguments.cluster, arguments.text, image, *taken}
+        covariates = [name for name in columns if name not in roles]
+    categorical = arguments.categorical
+    if strays := [name for name in categorical if name not in covariates]:
+        raise InputError(f"'{strays[0]}' is in --categorical but not among the covariates. Check its spelling.")
+    missing = tuple(arguments.missing)
+    study = Study(
+        introduction=arguments.introduction,
+        treatment=arguments.treatment,
+        outcome=arguments.outcome,
+        covariates=tuple(covariates),
+        cluster=arguments.cluster,
+        text=arguments.text,
+        image=image,
+        treated=arguments.treated,
+        control=arguments.control,
+        event=arguments.event,
+        estimand=arguments.estimand,
+        filters=[parse_filter(rule, columns) for rule in arguments.where],
+        variables={
+            name: Variable(kind="category" if name in categorical else None, missing_codes=missing) for name in columns
+        },
+    )
+    if arguments.descriptions is None:
+        return study
+    try:
+        text = Path(arguments.descriptions).read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot read {arguments.descriptions} ({error}). Give the path of a UTF-8 text file."
+        ) from error
+    descriptions, _ = parse_descriptions(text, columns)
+    if not descriptions:
+        raise InputError(f"No line of {arguments.descriptions} starts with a column's name. Write 'column: meaning'.")
+    return study.described(descriptions)

@@ -1,0 +1,78 @@
+"""Where a GPI analysis stands: the numbers behind its page, the command's output and `run_gpi`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from proci_engine.analysis.record import Analysis
+from proci_engine.data.table import Table
+from proci_engine.gpi.curve import Curve
+from proci_engine.gpi.effect import Effect
+from proci_engine.gpi.fitting import Fitted, content_of, fit
+from proci_engine.gpi.inputs import candidate_values, items_of, prepare_gpi
+from proci_engine.gpi.pairs import Ranking
+from proci_engine.gpi.plain import Interval
+from proci_engine.gpi.representations.column import Representation
+from proci_engine.gpi.residuals import Correlation, rank_correlation
+from proci_engine.runtime.progress import Progress
+
+
+@dataclass(frozen=True)
+class GpiResult:
+    analysis: Analysis
+    table: Table
+    representation: Representation | None
+    fitted: Fitted
+    notes: tuple[str, ...] = ()
+
+    @property
+    def found(self) -> Effect | Curve | Ranking:
+        return self.fitted.found
+
+    @property
+    def plain(self) -> dict[str, Interval]:
+        return self.fitted.plain
+
+    @property
+    def estimates(self) -> list[Interval]:
+        """The effect, the curve's headline step, or each category's effect."""
+        if isinstance(found := self.found, Ranking):
+            return found.adjusted.intervals
+        return [Interval(found.estimate, found.low, found.high)]
+
+    @cached_property
+    def residual_checks(self) -> dict[str, Correlation]:
+        data, analysis = self.fitted.data, self.analysis
+        return {
+            name: rank_correlation(
+                self.found.residuals,
+                candidate_values(self.table, analysis.study, name, data.row_ids),
+                data.clusters,
+                analysis.seed,
+                f"'{name}'",
+            )
+            for name in analysis.gpi.candidates
+        }
+
+    @property
+    def by_deconfounder(self) -> list[str]:
+        """The different texts or image names, from the highest score down."""
+        if isinstance(self.found, Ranking) or self.found.deconfounder is None:
+            return []
+        items = items_of(self.fitted.data, self.analysis.gpi)
+        order = self.found.deconfounder.features[:, 0].argsort(descending=True).tolist()
+        return list(dict.fromkeys(items[place][0] for place in order))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (
+            *self.notes,
+            *self.fitted.data.warnings,
+            *(self.found.warnings if isinstance(self.found, Effect) else ()),
+        )
+
+
+def conclude_gpi(analysis: Analysis, table: Table, known: Representation | None, progress: Progress) -> GpiResult:
+    settings = analysis.gpi
+    data = prepare_gpi(table, analysis.study, settings, known)
+    fitted = fit(data, content_of(data, settings, known) if known else None, settings, analysis.seed, progress)
+    return GpiResult(analysis.with_gpi(shape=fitted.shape).but(represented=True), table, known, fitted)

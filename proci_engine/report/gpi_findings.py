@@ -1,0 +1,96 @@
+"""The checks of a GPI result: a verdict and a remedy each."""
+
+from dataclasses import replace
+
+from proci_engine.analysis.gpi_result import GpiResult
+from proci_engine.confounders.imputer import LEVEL
+from proci_engine.data.columns import listing
+from proci_engine.gpi.curve import Curve
+from proci_engine.gpi.effect import Effect
+from proci_engine.gpi.pairs import Ranking
+from proci_engine.gpi.plain import Interval
+from proci_engine.gpi.residuals import Correlation
+from proci_engine.report.findings import Finding, overlap_finding
+from proci_engine.report.gpi_phrases import GpiPhrases
+from proci_engine.report.phrases import number, p_value
+
+MOST_CAPPED, LEAST_EFFECTIVE = 0.02, 0.15
+
+
+def gpi_findings(result: GpiResult) -> dict[str, Finding]:
+    found, words, findings = result.found, GpiPhrases(result), {}
+    if isinstance(found, Effect) and found.role == "treatment":
+        findings["Separability"] = _separability(found, words.content)
+    elif not isinstance(found, Ranking):
+        findings["Overlap"] = overlap_finding(found.baseline) if isinstance(found, Effect) else _dose_overlap(found)
+    if words.content:
+        findings["Deconfounder"] = _deconfounder(result, words)
+    return findings | {f"Residuals: {name}": _residuals(name, each) for name, each in result.residual_checks.items()}
+
+
+def _separability(found: Effect, content: str) -> Finding:
+    overlap = overlap_finding(found.baseline)
+    if found.separable:
+        return replace(
+            overlap, verdict=f"The treatment varies among {content}s that are otherwise alike. {overlap.verdict}"
+        )
+    return Finding(
+        False,
+        f"What else bears on the outcome largely determines the treatment. {overlap.verdict}",
+        f"Bring {content}s that differ only in the treatment, or define it more narrowly.",
+    )
+
+
+def _dose_overlap(found: Curve) -> Finding:
+    rows = len(found.sample)
+    verdict = (
+        f"What is adjusted for predicts {found.told:.0%} of the variation in the treatment. The weight was capped in "
+        f"{found.capped:,} of {rows:,} rows, and after weighting they are worth {found.effective:,}."
+    )
+    if found.capped > MOST_CAPPED * rows or found.effective < LEAST_EFFECTIVE * rows or found.told > 0.6:
+        return Finding(
+            False, verdict, "The ends of the curve are partly extrapolation. Filter to rows that are more alike."
+        )
+    return Finding(True, verdict, "Nothing to do.")
+
+
+def _deconfounder(result: GpiResult, words: GpiPhrases) -> Finding:
+    found, content = result.found, words.content
+    pairs: list[tuple[Interval, Interval]]
+    if isinstance(found, Ranking):
+        verdict = (
+            f"For unseen {content}s, their content removes {found.explained:.0%} of the misfit that categories leave."
+        )
+        pairs = list(zip(result.estimates, list(found.plain.values())[-1].intervals, strict=True))
+    else:
+        assert found.deconfounder is not None
+        share, used = found.deconfounder.explained, [f"'{word}'" for word in found.deconfounder.words]
+        verdict = f"In held-out rows, the {content} predicts {share:.0%} of the variation left in the outcome."
+        verdict += f" These words count by themselves: {listing(used, 6)}." if used else ""
+        pairs = [(result.estimates[0], list(result.plain.values())[-1])]
+    adjusted, plain = max(pairs, key=lambda pair: abs(pair[0].estimate - pair[1].estimate))
+    shift = adjusted.estimate - plain.estimate
+    verdict += f" Adjusting moved {'the' if len(pairs) == 1 else 'one'} estimate by {words.amount(shift)}."
+    if adjusted.low <= plain.estimate <= adjusted.high:
+        return Finding(
+            True, verdict, f"It found little confounding in the {content}s. It cannot rule out what it missed."
+        )
+    return Finding(
+        None,
+        verdict,
+        f"So the {content}s confound. A deconfounder catches only part of what they hold, and the interval does not "
+        "cover the rest: the truth may lie further the same way. Check a suspect against the residuals.",
+    )
+
+
+def _residuals(name: str, found: Correlation) -> Finding:
+    p = f"p {'' if found.p_value < 0.001 else '= '}{p_value(found.p_value)}"
+    verdict = (
+        f"The residuals' rank correlation with '{name}' is {number(round(found.rho, 3), signed=True)} "
+        f"({p}, {found.rows:,} rows)."
+    )
+    if found.p_value < LEVEL:
+        return Finding(
+            False, verdict, "The adjustment misses part of it. If it came before treatment, make it a covariate."
+        )
+    return Finding(True, verdict, "No trace of it is left. That says nothing of other confounders.")
