@@ -1,11 +1,12 @@
 """Fixtures and helpers for the browser tests. Screenshots land in test-screenshots/, to be looked at."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
-from benchmarks.browser import metric, open_page, running_app
+from benchmarks.browser import metric, open_page, press, running_app
 
 SCREENSHOTS = Path(__file__).parent.parent / "test-screenshots"
 
@@ -34,6 +35,12 @@ def shoot(page, name):
 def upload(page, app, content, name="study.csv"):
     page.goto(app)
     page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content.encode()})
+
+
+def download(page, label, path):
+    with page.expect_download() as started:
+        press(page, label)
+    return shutil.copy(started.value.path(), path)
 
 
 def card(page):

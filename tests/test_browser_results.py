@@ -1,22 +1,14 @@
 """From a messy study to a report and a colleague's copy, in real Chromium."""
 
-import shutil
-
 import numpy as np
 from playwright.sync_api import expect
 
 from benchmarks.browser import metric, pick, press, settle, type_into
 from benchmarks.designs import simulate
-from tests.screens import SCREENSHOTS, card, figure, shoot, upload
+from tests.screens import SCREENSHOTS, card, download, figure, shoot, upload
 from tests.scripted import NAMES
 
 HOSTILE = "</script><img src=/leak.png><b>"
-
-
-def download(page, label, path):
-    with page.expect_download() as started:
-        press(page, label)
-    return shutil.copy(started.value.path(), path)
 
 
 def test_thresholds_filters_the_drill_the_report_and_a_colleagues_copy(page, app, server, tmp_path):

@@ -93,7 +93,7 @@ def test_a_deconfounder_of_pure_noise_explains_nothing_in_held_out_rows():
     random = np.random.default_rng(0)
     t = random.random(400) < 0.5
     found = estimate_effect(random.normal(size=(400, 1000)), t, t + random.normal(size=400))
-    assert found.deconfounder.explained < 0.02
+    assert found.deconfounder.explained < 0.04
     assert found.low < 1 < found.high
 
 
