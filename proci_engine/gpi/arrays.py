@@ -76,7 +76,7 @@ def estimate_pairs(
     study = Study(text="first", treatment="category", outcome="winner", cluster=None if cluster is None else "cluster")
     pairing = Pairing(content="second", treatment="its category", first_wins="0", second_wins="2")
     contests = read_contests(table_from_frame(frame), study, pairing)
-    return fit_pairs(vectors[to_tensor(contests.items["first"]).long()], contests, seed, Progress())
+    return fit_pairs(Content(vectors[to_tensor(contests.items["first"]).long()]), contests, seed, Progress())
 
 
 def residual_check(residuals: Any, candidate: Any, cluster: Any = None, seed: int = 0) -> Correlation:

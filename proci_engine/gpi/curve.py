@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import torch
 
 from proci_engine.data.sample import Sample
-from proci_engine.gpi.deconfounder import Deconfounder
+from proci_engine.gpi.deconfounder import Deconfounder, treatment_terms
 from proci_engine.gpi.dose_models import fit_dose_models
-from proci_engine.gpi.doubt import leak_variance, learning_variance
+from proci_engine.gpi.doubt import leak_variance, learning_variance, rebalanced
 from proci_engine.gpi.effect import with_deconfounder
 from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.progress import Progress
@@ -31,6 +31,7 @@ class Curve:
     band: torch.Tensor  # the wider margins that hold the whole curve at once
     raw: torch.Tensor  # the outcome smoothed in the same way, with no adjustment
     step: tuple[float, float]  # a low and a high dose, between which the headline effect lies
+    step_weights: torch.Tensor  # whose sum with any column is its smoothed change over that step
     estimate: float
     margin: float
     capped: int
@@ -68,15 +69,16 @@ def fit_curve(sample: Sample, found: Deconfounder | None, seed: int, progress: P
     # A quadratic at the line's best width takes out the line's smoothing bias, which its interval would not cover.
     weights = local_weights(t, doses, width, degree=2)[0]
     weights = torch.cat([weights[:POINTS], weights[POINTS:].diff(dim=0)])
-    means = weights @ pseudo
+    inverted, doubts = weights * ratio, t.new_zeros(len(weights))
+    if found:
+        even = inverted.mean(1, keepdim=True)
+        finer = rebalanced(found, inverted, even, torch.ones_like(t, dtype=torch.bool), treatment_terms(t))
+        pairs = zip(inverted - even, finer - even, strict=True)
+        doubts += t.new_tensor([leak_variance(found, was) + learning_variance(found, now) for was, now in pairs])
+        inverted, doubts = finer, doubts * sample.y.var()
+    means = inverted @ residuals + weights @ models.dose_terms @ typical
     averaging = (models.row_terms - typical) @ (weights @ models.dose_terms).T / len(t)
-    influence = weights.T * (residuals * ratio)[:, None] + averaging
-
-    doubts = t.new_zeros(len(weights))
-    for place, own in enumerate(weights if found else ()):
-        assert found is not None
-        contrast = own * ratio - (own @ ratio) / len(t)
-        doubts[place] = (learning_variance(found, contrast) + leak_variance(found, contrast)) * sample.y.var()
+    influence = inverted.T * residuals[:, None] + averaging
     margins = t.new_tensor(
         [margin(column, sample.clusters, float(doubt)) for column, doubt in zip(influence.T, doubts, strict=True)]
     )
@@ -90,6 +92,7 @@ def fit_curve(sample: Sample, found: Deconfounder | None, seed: int, progress: P
         band=margins[:POINTS] * widening,
         raw=weights[:POINTS] @ sample.y,
         step=(float(step[0]), float(step[1])),
+        step_weights=weights[-1].clone(),
         estimate=float(means[-1]),
         margin=float(margins[-1]),
         capped=int((models.ratio > cap).sum()),

@@ -32,7 +32,7 @@ from proci_engine.stats.features import most_related, splines, standardise
 
 Role = Literal["confounder", "treatment"]
 FOLDS = 10
-DOSE_KNOTS = 5
+DOSE_KNOTS = 6
 GIVEN_AWAY = 4.0  # standard deviations between the arms
 CLEAR = 2.0  # a log Bayes factor, or standard errors
 NETWORK_COVARIATES = 16
@@ -68,6 +68,12 @@ class Deconfounder:
     explained: float  # the share of the outcome's remaining variance that it predicts in held-out rows
 
 
+def treatment_terms(t: torch.Tensor) -> torch.Tensor:
+    """One column for two arms, and a spline for a dose."""
+    straight = standardise(t[:, None])
+    return torch.cat([straight, splines(straight, DOSE_KNOTS)], 1)
+
+
 def components_of(
     r: torch.Tensor, given: torch.Tensor, role: Role, count: int, seed: int, t: torch.Tensor | None = None
 ) -> tuple[Components, bool]:
@@ -87,7 +93,7 @@ def fit_deconfounder(
 ) -> Deconfounder:
     """Each arm has a head. For a dose, the arms are its lower and upper half."""
     t = sample.t
-    given = standardise(torch.cat([t[:, None], splines(standardise(t[:, None]), DOSE_KNOTS)], 1))
+    given = treatment_terms(t)
     parts, holds_treatment = components_of(content.vectors, given, role, shape.components, seed, t)
     if given.shape[1] > 1:
         sample = replace(sample, t=(t.argsort(stable=True).argsort() >= len(t) / 2).double())
@@ -108,7 +114,7 @@ def fit_deconfounder(
 
     prior, slopes, level, missed = straight(known[:, :0])
     if words := content.words:
-        words = words.in_both(sample.t) if holds_treatment else words
+        words = words.shared_by(sample.t) if holds_treatment else words
         if (words := words.clearly_adding(y, torch.cat([known, level[:, None]], 1))).names:
             prior, slopes, level, missed = straight(words.columns)
 

@@ -6,15 +6,16 @@ import torch
 
 from proci_engine.data.sample import Sample
 from proci_engine.estimators.nuisance import HEADLINE_LEARNERS, LARGE_LEARNERS, LARGE_ROWS
+from proci_engine.gpi.deconfounder import treatment_terms
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import cross_fit, make_folds
-from proci_engine.stats.features import most_related, splines, standardise
+from proci_engine.stats.features import most_related, standardise
 from proci_engine.stats.learners import LEARNERS, Task
 from proci_engine.stats.ridge import ridge, with_intercept
 from proci_engine.stats.smoothing import density, grid_over, interpolate
 
-KNOTS, MODIFIERS = 6, 10
+MODIFIERS = 10
 MARGINAL_ROWS, MARGINAL_POINTS = 2_000, 200
 SPREAD_RANGE = 3  # times the usual spread, either way
 PENALTY = 3.0
@@ -49,8 +50,7 @@ def fit_dose_models(sample: Sample, seed: int, progress: Progress) -> DoseModels
     ratio = _density_ratio(score, centre, spread * ((score - centre) / spread).std(), Random(seed, "marginal"))
 
     progress.report("Modelling the outcome at each dose", 0.5)
-    dose = standardise(sample.t[:, None])
-    doses, train_on = torch.cat([dose, splines(dose, KNOTS)], 1), folds[:, None] != folds.unique()
+    doses, train_on = treatment_terms(sample.t), folds[:, None] != folds.unique()
 
     def slopes(*terms: torch.Tensor) -> torch.Tensor:
         """Rows by features, each row's from the other folds. The first term is the dose's own curve."""
@@ -62,7 +62,7 @@ def fit_dose_models(sample: Sample, seed: int, progress: Progress) -> DoseModels
     rough = slopes(doses, x, centre[:, None])[:, 1 : 1 + doses.shape[1]].mean(0)
     index = standardise(predict(sample.y - doses @ rough)[:, None])
     plain, modifiers = torch.cat([index, centre[:, None], x], 1), most_related(x, sample.y[:, None], MODIFIERS)
-    fitted = slopes(doses, doses * index, plain, dose * modifiers)
+    fitted = slopes(doses, doses * index, plain, doses[:, :1] * modifiers)
     level, curve, bend, shift, tilt = fitted.split([1, *[doses.shape[1]] * 2, plain.shape[1], modifiers.shape[1]], 1)
 
     def own(values: torch.Tensor, by_fold: torch.Tensor) -> torch.Tensor:

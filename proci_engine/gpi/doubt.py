@@ -1,4 +1,4 @@
-"""Two errors that the deconfounder adds to an estimate, and that its influence values do not show.
+"""The errors that a deconfounder adds to an estimate: a step that shrinks one, and the variances of what is left.
 
 A contrast is a weight for each row, whose sum with the outcome is the estimate. The outcome has unit variance.
 """
@@ -6,6 +6,28 @@ A contrast is a weight for each row, whose sum with the outcome is the estimate.
 import torch
 
 from proci_engine.gpi.deconfounder import Deconfounder
+from proci_engine.stats.components import unexplained
+
+
+def rebalanced(
+    found: Deconfounder,
+    weights: torch.Tensor,
+    target: torch.Tensor,
+    rows: torch.Tensor,
+    given: torch.Tensor | None = None,
+) -> torch.Tensor:
+    """Each row of weights, nudged on `rows` to match `target` in every component, as far as it bears on the outcome.
+
+    A deconfounder learnt from a sample points slightly the wrong way, so balancing it alone leaves a bias.
+    The weights' sums, alone and with `given`, stay as they are.
+    """
+    likely = found.parts.scores * (found.prior.variances / found.prior.noise).sqrt()
+    scores = torch.cat([found.features, likely], 1)
+    own = unexplained(scores[rows], scores[rows, :0] if given is None else given[rows])
+    curvature = own.T @ own + torch.eye(own.shape[1], dtype=own.dtype, device=own.device)
+    nudged = weights.clone()
+    nudged[:, rows] -= (own @ torch.linalg.solve(curvature, ((weights - target) @ scores).T)).T
+    return nudged
 
 
 def learning_variance(found: Deconfounder, contrast: torch.Tensor) -> float:

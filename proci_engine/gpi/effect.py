@@ -11,7 +11,7 @@ from proci_engine.data.sample import Sample
 from proci_engine.estimators.doubly_robust import arm_weights, doubly_robust
 from proci_engine.estimators.population import NoOverlapError, supported_estimands
 from proci_engine.gpi.deconfounder import Deconfounder, Role
-from proci_engine.gpi.doubt import leak_variance, learning_variance
+from proci_engine.gpi.doubt import leak_variance, learning_variance, rebalanced
 from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.progress import Progress
 
@@ -79,20 +79,8 @@ def fit_effect(sample: Sample, found: Deconfounder, role: Role, seed: int, progr
     wider, nuisance, population = baseline.sample, baseline.nuisance, baseline.population
     weights = arm_weights(wider, nuisance, population)
     weights, target = weights / weights.sum(0), population.rows * population.weights
-    finer = torch.stack([_rebalanced(arm, target / target.sum(), found) for arm in weights.T], 1)
+    finer = torch.cat([rebalanced(found, arm[None], target / target.sum(), arm > 0) for arm in weights.T]).T
     variance = leak_variance(found, weights.diff()[:, 0]) + learning_variance(found, finer.diff()[:, 0])
     doubt = math.hypot(population.unresolved_bias, float(sample.y.std()) * variance**0.5)
     measured = doubly_robust(wider, nuisance, replace(population, unresolved_bias=doubt), weights=finer)
     return Effect(replace(baseline, measured=measured), found, role)
-
-
-def _rebalanced(weights: torch.Tensor, target: torch.Tensor, found: Deconfounder) -> torch.Tensor:
-    """One arm's weights, nudged to balance each component too, as far as it is likely to bear on the outcome.
-
-    A deconfounder learnt from a sample points slightly the wrong way, so balancing it alone leaves a bias.
-    """
-    likely = found.parts.scores * (found.prior.variances / found.prior.noise).sqrt()
-    scores, rows = torch.cat([found.features, likely], 1), weights > 0
-    own = scores[rows] - scores[rows].mean(0)
-    curvature = own.T @ own + torch.eye(own.shape[1], dtype=own.dtype, device=own.device)
-    return weights.index_put((rows,), weights[rows] - own @ torch.linalg.solve(curvature, (weights - target) @ scores))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import torch
 
-from proci_engine.data.sample import Sample
 from proci_engine.gpi.contests import Contests
 from proci_engine.gpi.curve import Curve, fit_curve
 from proci_engine.gpi.deconfounder import Content, Deconfounder, Shape, fit_deconfounder
@@ -13,6 +12,7 @@ from proci_engine.gpi.inputs import Data, items_of
 from proci_engine.gpi.pairs import Ranking, fit_pairs
 from proci_engine.gpi.plain import Interval, plain_comparisons
 from proci_engine.gpi.representations.column import Representation
+from proci_engine.gpi.representations.images import coarse_first
 from proci_engine.gpi.settings import Settings
 from proci_engine.gpi.tuning import tuned_shape
 from proci_engine.gpi.words import Words
@@ -33,8 +33,10 @@ def content_of(data: Data, settings: Settings, known: Representation) -> Content
     items = items_of(data, settings)
     if ((places := known.places(items)) < 0).any():
         raise InputError("The saved vectors do not match the table. Start a new analysis from the table.")
-    words = Words.of([text for text, _ in items]) if data.study.text and isinstance(data, Sample) else None
-    return Content(torch.from_numpy(known.vectors[places]).to(device()), words)
+    vectors = torch.from_numpy(known.vectors[places]).to(device())
+    if known.image_size:
+        return Content(coarse_first(vectors, known.image_size))
+    return Content(vectors, Words.of([text for text, _ in items]))
 
 
 def fit(data: Data, content: Content | None, settings: Settings, seed: int, progress: Progress) -> Fitted:
@@ -42,7 +44,7 @@ def fit(data: Data, content: Content | None, settings: Settings, seed: int, prog
         raise InputError("Every row has the same content, so there is nothing to adjust for. Check the column.")
     if isinstance(data, Contests):
         assert content is not None
-        return Fitted(data, fit_pairs(content.vectors, data, seed, progress), {})
+        return Fitted(data, fit_pairs(content, data, seed, progress), {})
     shape, found = settings.shape, None
     if content is not None:
 
@@ -55,5 +57,5 @@ def fit(data: Data, content: Content | None, settings: Settings, seed: int, prog
         found = learn(shape or Shape())
     if found is None or len(data.t.unique()) > 2:
         curve = fit_curve(data, found, seed, progress)
-        return Fitted(data, curve, plain_comparisons(data, curve.step[1] - curve.step[0]), shape)
+        return Fitted(data, curve, plain_comparisons(data, curve.step_weights), shape)
     return Fitted(data, fit_effect(data, found, settings.role, seed, progress), plain_comparisons(data), shape)

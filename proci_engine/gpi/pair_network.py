@@ -12,7 +12,7 @@ from proci_engine.runtime.seeds import Random
 HIDDEN, DROPOUT = 32, 0.1
 STEPS, LEARNING_RATE = 160, 0.08
 CURVED_DECAY = 4  # times that of the straight part
-HEAD_DECAY = 1.0
+LEAST_CURVED_DECAY, HEAD_DECAY = 10.0, 1.0
 
 
 @dataclass(frozen=True)
@@ -66,20 +66,21 @@ def dropout_masks(random: Random, *shape: int) -> torch.Tensor:
 
 
 def train_pairs(
-    x: torch.Tensor, contests: Contests, weights: torch.Tensor, decay: torch.Tensor, seed: int, progress: Progress
+    x: torch.Tensor, contests: Contests, weights: torch.Tensor, decays: torch.Tensor, seed: int, progress: Progress
 ) -> PairNetworks:
-    """`weights` is members by comparisons, and `decay` has each member's penalty on the features."""
+    """`weights` is members by comparisons, and `decays` is members by features."""
     random = Random(seed, "pair network")
     networks = PairNetworks.fresh(len(weights), x.shape[1], len(contests.categories), random)
     parameters = [getattr(networks, field.name) for field in fields(networks)]
+    curved_decays = (CURVED_DECAY * decays).clamp(min=LEAST_CURVED_DECAY)
     optimiser = torch.optim.Adam(parameters, LEARNING_RATE, betas=(0.8, 0.99))
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS)
     with torch.enable_grad():
         for _ in range(STEPS):
             progress.check()
             strengths = networks.strengths(x, contests.category, dropout_masks(random, len(x)))
-            size = networks.straight.square().sum(1) + CURVED_DECAY * networks.curved.square().sum((1, 2))
-            penalty = decay @ size + HEAD_DECAY * (
+            sizes = networks.straight.square() * decays + networks.curved.square().sum(2) * curved_decays
+            penalty = sizes.sum() + HEAD_DECAY * (
                 networks.head.square().sum() + networks.categories.square().sum() / 10
             )
             optimiser.zero_grad()

@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from torch.nn.functional import one_hot
 
 from proci_engine.gpi.contests import Contests
-from proci_engine.gpi.deconfounder import components_of
+from proci_engine.gpi.deconfounder import Content, components_of
 from proci_engine.gpi.pair_network import PairNetworks, dropout_masks, train_pairs
 from proci_engine.gpi.plain import Interval
 from proci_engine.runtime.device import to_numpy
@@ -18,6 +18,7 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.components import Components
 from proci_engine.stats.crossfit import make_folds
+from proci_engine.stats.features import standardise
 from proci_engine.stats.intervals import NORMAL_MARGIN, UPPER
 
 COMPONENTS, VALIDATION_FOLDS = 96, 4
@@ -45,37 +46,50 @@ class Ranking:
     adjusted: Effects  # its margins are from refitting
     dropout: list[Interval]  # by Monte Carlo dropout
     plain: dict[str, Effects]
+    words: tuple[str, ...]  # those that count by themselves
     explained: float  # how much of the held-out misfit of categories alone the content removes
     residuals: torch.Tensor  # by comparison: how much better the second item did than expected
 
 
-def fit_pairs(r: torch.Tensor, contests: Contests, seed: int, progress: Progress) -> Ranking:
+def fit_pairs(content: Content, contests: Contests, seed: int, progress: Progress) -> Ranking:
     _refuse_unlinked(contests)
     members = one_hot(contests.category, len(contests.categories)).double()
-    parts, _ = components_of(r, members, "treatment", COMPONENTS, seed)
-    unit = parts.variances[:10].mean().sqrt()
-    x, covariates = torch.cat([parts.scores / unit, contests.x], 1).float(), contests.x.float()
+    parts, _ = components_of(content.vectors, members, "treatment", COMPONENTS, seed)
+    unit, covariates, words = parts.variances[:10].mean().sqrt(), contests.x.float(), content.words
+    if words:
+        known = torch.cat([members, contests.x], 1)
+        words = words.shared_by(contests.category).clearly_adding(_win_rates(contests), known)
+    x = torch.cat([parts.scores / unit, contests.x, standardise(words.columns) if words else members[:, :0]], 1).float()
+    shrunk = torch.arange(x.shape[1], device=x.device) < len(parts.variances)
     progress.report("Validating the deconfounder on held-out items")
-    decay, explained, residuals = _validated(x, contests, seed, progress)
+    decay, explained, residuals = _validated(x, shrunk, contests, seed, progress)
     progress.report("Fitting the strengths, and refitting them for the intervals", 0.3)
     weights = _nudged(contests, Random(seed, "refits"))
 
-    def fit(features: torch.Tensor, penalty: float) -> tuple[PairNetworks, torch.Tensor]:
-        networks = train_pairs(features, contests, weights, weights.new_full((len(weights),), penalty), seed, progress)
+    def fit(features: torch.Tensor, decays: torch.Tensor) -> tuple[PairNetworks, torch.Tensor]:
+        networks = train_pairs(features, contests, weights, decays[None], seed, progress)
         units = networks.unit_effects(features).double()
         return networks, units - units.mean(1, keepdim=True)
 
-    networks, units = fit(x, decay / LOOSENING)
+    networks, units = fit(x, torch.where(shrunk, decay / LOOSENING, 1.0))
     slopes = networks.straight[0, : len(parts.variances)].double() / unit
     # One mask serves all items and categories in a draw; separate ones would average the uncertainty away.
     draws = dropout_masks(Random(seed, "dropout"), DROPOUT_DRAWS).double() @ units[0].T
     progress.report("Fitting the plain comparisons", 0.7)
-    plain = {"Categories alone": _effects(fit(covariates[:, :0], 0.0)[1])}
+    plain = {"Categories alone": _effects(fit(covariates[:, :0], x.new_ones(0))[1])}
     if covariates.shape[1]:
-        plain["With covariates"] = _effects(fit(covariates, 1.0)[1])
+        plain["With covariates"] = _effects(fit(covariates, x.new_ones(covariates.shape[1]))[1])
     adjusted = _effects(units, _leak_variances(parts, slopes, members))
     ends = (draws.quantile(level, 0).tolist() for level in (1 - UPPER, UPPER))
-    return Ranking(contests, adjusted, list(map(Interval, draws.mean(0).tolist(), *ends)), plain, explained, residuals)
+    return Ranking(
+        contests,
+        adjusted,
+        list(map(Interval, draws.mean(0).tolist(), *ends)),
+        plain,
+        tuple(words.names if words else ()),
+        explained,
+        residuals,
+    )
 
 
 def _refuse_unlinked(contests: Contests) -> None:
@@ -89,14 +103,23 @@ def _refuse_unlinked(contests: Contests) -> None:
         )
 
 
-def _validated(x: torch.Tensor, contests: Contests, seed: int, progress: Progress) -> tuple[float, float, torch.Tensor]:
+def _win_rates(contests: Contests) -> torch.Tensor:
+    """A rough strength for each item: its wins less its losses, as a share of its comparisons."""
+    items, lead = torch.cat([contests.first, contests.second]), contests.verdict.double() - 1
+    return items.bincount(torch.cat([-lead, lead])) / (items.bincount() + 2)
+
+
+def _validated(
+    x: torch.Tensor, shrunk: torch.Tensor, contests: Contests, seed: int, progress: Progress
+) -> tuple[float, float, torch.Tensor]:
     """The penalty that best predicts the comparisons of unseen items, its gain, and its residuals."""
     fold_of = make_folds(contests.category, None, Random(seed, "item folds"), VALIDATION_FOLDS)
     folds = torch.arange(VALIDATION_FOLDS, device=x.device)[:, None]
     seen = ((fold_of[contests.first] != folds) & (fold_of[contests.second] != folds)).float()
-    decays = x.new_tensor([*DECAYS, 1e7])  # the last leaves the categories alone
+    decays = torch.where(shrunk, x.new_tensor([*DECAYS, 0.0])[:, None], 1.0)
+    decays[-1] = 1e7  # which leaves the categories alone
     networks = train_pairs(
-        x, contests, seen.repeat(len(decays), 1), decays.repeat_interleave(VALIDATION_FOLDS), seed, progress
+        x, contests, seen.repeat(len(decays), 1), decays.repeat_interleave(len(folds), 0), seed, progress
     )
     strengths = networks.strengths(x, contests.category)
     losses = (networks.misfit(strengths, contests).unflatten(0, (len(decays), -1)) * (1 - seen)).sum((1, 2))

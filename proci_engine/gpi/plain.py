@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import torch
 
 from proci_engine.data.sample import Sample
+from proci_engine.gpi.deconfounder import treatment_terms
 from proci_engine.stats.components import unexplained
 from proci_engine.stats.intervals import margin
 
@@ -22,13 +23,15 @@ class Interval:
         return cls(estimate, estimate - margin, estimate + margin)
 
 
-def plain_comparisons(sample: Sample, step: float = 1.0) -> dict[str, Interval]:
-    """Least squares, without and with the covariates, for a change of `step` in the treatment."""
-    found = {}
+def plain_comparisons(sample: Sample, step: torch.Tensor | None = None) -> dict[str, Interval]:
+    """Least squares, without and with the covariates. A dose is a spline, whose change the weights `step` take."""
+    terms, found = treatment_terms(sample.t), {}
+    if step is None:
+        step = sample.t / sample.t.sum() - (1 - sample.t) / (1 - sample.t).sum()
     for name, x in {RAW: sample.x[:, :0], **({REGRESSION: sample.x} if sample.features else {})}.items():
-        t, y = unexplained(torch.stack([sample.t, sample.y], 1), x).T
-        weights = t / t.square().sum().clamp(min=1e-300)
-        slope, spent = weights @ y, len(t) / max(len(t) - x.shape[1] - 1, 1)
-        half_width = margin(weights * (y - slope * t) * spent**0.5, sample.clusters, 0.0)
-        found[name] = Interval.around(step * float(slope), step * half_width)
+        weights = step @ terms @ torch.linalg.pinv(unexplained(terms, x), 1e-8)
+        errors = unexplained(sample.y, torch.cat([terms, x], 1))
+        spent = len(errors) / max(len(errors) - x.shape[1] - terms.shape[1], 1)
+        half_width = margin(weights * errors * spent**0.5, sample.clusters, 0.0)
+        found[name] = Interval.around(float(weights @ sample.y), half_width)
     return found

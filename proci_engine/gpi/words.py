@@ -32,10 +32,15 @@ class Words:
             return None
         return cls(counter.get_feature_names_out().tolist(), present)
 
-    def in_both(self, arms: torch.Tensor) -> "Words":
-        """Without those that mark one arm, which may be the treatment itself."""
-        one, other = (np.asarray(self.present[to_numpy(arms == arm)].mean(0))[0] for arm in (0, 1))
-        return self._only(np.flatnonzero(np.maximum(one, other) < ONE_SIDED * np.minimum(one, other)).tolist())
+    def shared_by(self, groups: torch.Tensor) -> "Words":
+        """Without those that mark one arm or category, which may be the treatment itself."""
+        shared = np.ones(len(self.names), dtype=bool)
+        for group in groups.unique():
+            inside, outside = (
+                np.asarray(self.present[to_numpy(rows)].mean(0))[0] for rows in (groups == group, groups != group)
+            )
+            shared &= inside < ONE_SIDED * outside
+        return self._only(np.flatnonzero(shared).tolist())
 
     def _only(self, places: list[int]) -> "Words":
         return Words([self.names[place] for place in places], self.present[:, places])

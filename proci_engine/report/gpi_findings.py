@@ -1,6 +1,6 @@
 """The checks of a GPI result: a verdict and a remedy each."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from proci_engine.analysis.gpi_result import GpiResult
 from proci_engine.confounders.imputer import LEVEL
@@ -17,6 +17,17 @@ from proci_engine.report.phrases import number, p_value
 MOST_CAPPED, LEAST_EFFECTIVE = 0.02, 0.15
 
 
+@dataclass(frozen=True)
+class Confounding(Finding):
+    """Neither good nor bad: it is what the deconfounder is for."""
+
+    caveat: str
+
+    @property
+    def badge(self) -> str:
+        return "Found confounding"
+
+
 def gpi_findings(result: GpiResult) -> dict[str, Finding]:
     found, words, findings = result.found, GpiPhrases(result), {}
     if isinstance(found, Effect) and found.role == "treatment":
@@ -26,6 +37,12 @@ def gpi_findings(result: GpiResult) -> dict[str, Finding]:
     if words.content:
         findings["Deconfounder"] = _deconfounder(result, words)
     return findings | {f"Residuals: {name}": _residuals(name, each) for name, each in result.residual_checks.items()}
+
+
+def caveat(findings: dict[str, Finding]) -> str:
+    """What belongs right under the answer."""
+    found = findings.get("Deconfounder")
+    return found.caveat if isinstance(found, Confounding) else ""
 
 
 def _separability(found: Effect, content: str) -> Finding:
@@ -58,29 +75,30 @@ def _deconfounder(result: GpiResult, words: GpiPhrases) -> Finding:
     found, content = result.found, words.content
     pairs: list[tuple[Interval, Interval]]
     if isinstance(found, Ranking):
+        used = found.words
         verdict = (
             f"For unseen {content}s, their content removes {found.explained:.0%} of the misfit that categories leave."
         )
         pairs = list(zip(result.estimates, list(found.plain.values())[-1].intervals, strict=True))
     else:
         assert found.deconfounder is not None
-        share, used = found.deconfounder.explained, [f"'{word}'" for word in found.deconfounder.words]
+        share, used = found.deconfounder.explained, found.deconfounder.words
         verdict = f"In held-out rows, the {content} predicts {share:.0%} of the variation left in the outcome."
-        verdict += f" These words count by themselves: {listing(used, 6)}." if used else ""
         pairs = [(result.estimates[0], list(result.plain.values())[-1])]
+    verdict += f" These words count by themselves: {listing(list(used), 6)}." if used else ""
     adjusted, plain = max(pairs, key=lambda pair: abs(pair[0].estimate - pair[1].estimate))
     shift = adjusted.estimate - plain.estimate
-    verdict += f" Adjusting moved {'the' if len(pairs) == 1 else 'one'} estimate by {words.amount(shift)}."
+    moved = f"Adjusting moved {'the' if len(pairs) == 1 else 'one'} estimate by {words.amount(shift)}."
+    verdict += f" {moved}"
     if adjusted.low <= plain.estimate <= adjusted.high:
         return Finding(
             True, verdict, f"It found little confounding in the {content}s. It cannot rule out what it missed."
         )
-    return Finding(
-        None,
-        verdict,
-        f"So the {content}s confound. A deconfounder catches only part of what they hold, and the interval does not "
-        "cover the rest: the truth may lie further the same way. Check a suspect against the residuals.",
+    doubt = (
+        f"{moved} A deconfounder catches only part of what {content}s hold, and the interval does not cover the rest: "
+        f"if it caught half, the truth would be {words.amount(adjusted.estimate + shift)}."
     )
+    return Confounding(None, verdict, "To see how much it missed, check a suspect against the residuals.", doubt)
 
 
 def _residuals(name: str, found: Correlation) -> Finding:

@@ -14,7 +14,7 @@ from proci_engine.report.check_figures import overlap_histogram
 from proci_engine.report.document import rendered, written_with
 from proci_engine.report.export import with_columns
 from proci_engine.report.gpi_figures import main_figure
-from proci_engine.report.gpi_findings import gpi_findings
+from proci_engine.report.gpi_findings import caveat, gpi_findings
 from proci_engine.report.gpi_phrases import GpiPhrases
 from proci_engine.report.summary import finding_lines, printable
 from proci_engine.runtime.device import to_numpy
@@ -28,14 +28,15 @@ def _deconfounder(result: GpiResult) -> Deconfounder | None:
 
 
 def gpi_text(result: GpiResult) -> str:
-    words = GpiPhrases(result)
-    lines = [words.answer, "", *pd.DataFrame(words.table).to_string(index=False).splitlines(), ""]
+    words, findings = GpiPhrases(result), gpi_findings(result)
+    lines = [*filter(None, (words.answer, caveat(findings))), ""]
+    lines += [*pd.DataFrame(words.table).to_string(index=False).splitlines(), ""]
     if isinstance(found := result.found, Curve):
         points = pd.DataFrame(_curve(found)).iloc[::CURVE_LINES][["dose", "mean", "low", "high"]]
         lines += [*points.to_string(index=False, float_format="{:.4g}".format).splitlines(), ""]
     else:
         lines.append(words.caption)
-    lines += [f"Rows: {words.data['Rows']}. Model: {words.reading}.", "", *finding_lines(gpi_findings(result).items())]
+    lines += [f"Rows: {words.data['Rows']}. Model: {words.reading}.", "", *finding_lines(findings.items())]
     return printable([*lines, *(f"Note: {warning}" for warning in result.warnings)])
 
 
@@ -75,8 +76,12 @@ def gpi_json(result: GpiResult) -> dict[str, Any]:
         "deconfounder": learnt and {"explained": learnt.explained, "words": learnt.words},
         "tuned": analysis.gpi.shape and analysis.gpi.shape.model_dump(),
         "residual_checks": {name: asdict(each) for name, each in result.residual_checks.items()},
-        "diagnostics": {title.lower(): asdict(each) for title, each in gpi_findings(result).items()},
+        "diagnostics": {
+            title.lower(): {"passed": each.passed, "verdict": each.verdict, "remedy": each.remedy}
+            for title, each in gpi_findings(result).items()
+        },
         "versions": versions(),
+        "caveat": caveat(gpi_findings(result)) or None,
         "warnings": list(result.warnings),
     }
 
@@ -86,14 +91,15 @@ def _key(label: str) -> str:
 
 
 def gpi_report(result: GpiResult) -> str:
-    words, found = GpiPhrases(result), result.found
+    words, found, findings = GpiPhrases(result), result.found, gpi_findings(result)
     return rendered(
         "gpi_document.html",
         result=result,
         analysis=result.analysis,
         words=words,
         figure=main_figure(result),
-        findings=gpi_findings(result),
+        findings=findings,
+        caveat=caveat(findings),
         overlap=overlap_histogram(found.baseline) if isinstance(found, Effect) else None,
         record={"Method": "GPI", "Model": words.reading, **written_with(result.analysis.seed)},
     )

@@ -133,7 +133,7 @@ class GpiPhrases:
             return (
                 "The mean outcome if every row had each amount, from the 5th to the 95th percentile. The darker "
                 "band is each point's 95% interval, and the lighter one holds the whole curve at once. The estimates "
-                f"compare {number(found.step[1])} with {number(found.step[0])}; the plain ones assume a straight line."
+                f"compare {number(found.step[1])} with {number(found.step[0])}."
             )
         measured = found.baseline.measured
         whose = f"The effect is for {self.population} ({measured.estimand.upper()})"

@@ -16,7 +16,7 @@ from proci_engine.gpi.inputs import candidate_values
 from proci_engine.report.check_figures import overlap_histogram
 from proci_engine.report.findings import Finding
 from proci_engine.report.gpi_figures import main_figure
-from proci_engine.report.gpi_findings import gpi_findings
+from proci_engine.report.gpi_findings import caveat, gpi_findings
 from proci_engine.report.gpi_phrases import GpiPhrases
 
 SHOWN_TEXTS, SHOWN_IMAGES, THUMBNAIL = 3, 12, 72
@@ -25,6 +25,8 @@ SHOWN_TEXTS, SHOWN_IMAGES, THUMBNAIL = 3, 12, 72
 def show(result: GpiResult) -> None:
     words, findings = GpiPhrases(result), gpi_findings(result)
     st.markdown(f"#### {plain(words.answer)}", anchors=False)
+    if doubt := caveat(findings):
+        st.caption(plain(doubt))
     if result.warnings:
         st.warning("\n".join(f"- {plain(warning)}" for warning in result.warnings))
     check_panels.at_a_glance(findings.items())

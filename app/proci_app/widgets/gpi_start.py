@@ -44,7 +44,7 @@ def _check(analysis: Analysis, table: Table) -> bool:
             st.metric(label, f"{count:,}")
     for warning in (
         *data.warnings,
-        *[f"{lacking:,} of the images named have no file, and will be left out."] * bool(lacking),
+        *[f"{lacking:,} of the images named cannot be found, and will be left out."] * bool(lacking),
     ):
         st.warning(plain(warning), icon=":material/info:")
     if items:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch.nn.functional import adaptive_avg_pool2d, interpolate
 
 from proci_engine.data.images import opened, pixels
 from proci_engine.gpi.representations.vectors import Batches, Vectors, cached_vectors, refuse_too_many, vector_key
@@ -16,6 +17,7 @@ from proci_engine.llm.loading import resident
 from proci_engine.runtime.device import device, quick_precision
 from proci_engine.runtime.errors import ModelError
 from proci_engine.runtime.progress import Progress
+from proci_engine.stats.features import standardise
 
 IMAGE_MODEL = "stabilityai/sd-vae-ft-mse"
 SMALLEST_SIDE, USUAL_SIDE, LARGEST_SIDE, SIDE_STEP = 32, 128, 512, 8
@@ -46,6 +48,21 @@ class Autoencoder:
         scaled = torch.from_numpy(np.stack(squares)).to(device()).permute(0, 3, 1, 2) / 127.5 - 1
         mean = self.network.encode(scaled.to(self.network.dtype)).latent_dist.mean
         return mean.flatten(1).float() * self.network.config.scaling_factor
+
+
+def coarse_first(vectors: torch.Tensor, side: int) -> torch.Tensor:
+    """Latents with their own averages over ever larger patches added in.
+
+    Nothing is lost, and what is spread over an image, such as its colour, can then be learnt from far fewer rows.
+    """
+    cells = side // SIDE_STEP
+    if vectors.shape[1] % cells**2:  # an autoencoder of another stride
+        return vectors
+    maps, total = vectors.view(len(vectors), -1, cells, cells), standardise(vectors)
+    for across in (2**power for power in range((cells - 1).bit_length())):
+        patches = standardise(adaptive_avg_pool2d(maps, across))
+        total += interpolate(patches, size=(cells, cells)).flatten(1)
+    return total
 
 
 def fitting_side(images: Sequence[bytes]) -> int:
