@@ -1,11 +1,15 @@
 from dataclasses import astuple
 
+import numpy as np
 import pytest
 import torch
 
 from benchmarks.designs import COVARIATES, STUDY, simulate
-from proci_engine import Categorical, Link, Normal, Range, cmi, kcit, run
+from benchmarks.gpi import designs
+from proci_engine import Categorical, Link, Normal, Range, cmi, gpi, kcit, run
 from proci_engine.diagnostics.placebo import placebo
+from proci_engine.gpi.representations.images import coarse_first
+from proci_engine.runtime.device import to_tensor
 from tests.beliefs import confounder
 
 
@@ -53,3 +57,20 @@ def test_networks_on_cuda_come_close_to_the_cpu(monkeypatch):
     on_cuda = effects()
     monkeypatch.setenv("PROCI_DEVICE", "cpu")
     assert on_cuda == pytest.approx(effects(), abs=0.1)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_gpi_on_cuda_comes_close_to_the_cpu(monkeypatch):
+    def estimates():
+        arms, dose, random = designs.two_arms(0, True, "clusters"), designs.dose(0, False), np.random.default_rng(0)
+        effect = gpi.estimate_effect(arms.r, arms.t, arms.y, "treatment", cluster=arms.cluster)
+        curve = gpi.estimate_curve(coarse_first(to_tensor(dose.r), 64), dose.t, dose.y)
+        category = designs.planted_categories(dose.latent[:300, 0], random)
+        choices = designs.choices(designs.PLANTED[category] + dose.latent[:300, 0], 4000, random)
+        ranking = gpi.estimate_pairs(dose.r[:300], category, *choices)
+        check = gpi.residual_check(effect.residuals, arms.latent[:, 0], arms.cluster)
+        return [effect.low, effect.high, curve.low, curve.high, check.rho, *ranking.adjusted.values.tolist()]
+
+    on_cuda = estimates()
+    monkeypatch.setenv("PROCI_DEVICE", "cpu")
+    assert on_cuda == pytest.approx(estimates(), abs=0.03)

@@ -83,8 +83,9 @@ def test_images_and_a_dose_with_a_missing_and_a_broken_file(capsys):
         "Left out since no file has the image's name: row 3. Files: DIGIT-001.",
         "Left out since the image cannot be read: row 4. Files: DIGIT-002.",
     ]
-    truth = np.diff(12 * np.tanh((np.array(found["step"]) - 270) / 90))[0]
-    assert abs(found["estimate"] - truth) < abs(found["plain"]["raw"]["estimate"] - truth) / 2
+    curve = pd.DataFrame(found["curve"])
+    errors = curve[["mean", "raw"]].sub(60 + 12 * np.tanh((curve["dose"] - 270) / 90), axis=0)
+    assert errors["mean"].std() < errors["raw"].std() / 2
 
 
 def test_a_curve_on_a_plain_table_loads_no_model(capsys, monkeypatch):

@@ -12,6 +12,7 @@ from proci_engine.data.study import Study
 from proci_engine.gpi.contests import Pairing
 
 Array = NDArray[np.float64]
+Codes = NDArray[np.int64]
 WIDTH, IDLE = 896, 20
 
 
@@ -65,7 +66,7 @@ def dose(seed: int, recorded: bool, rows: int = 2_000, width: int = WIDTH) -> Dr
     return Drawn(represented(np.column_stack([latent, t]) if recorded else latent, random, width), t, y, latent)
 
 
-def choices(strengths: Array, count: int, random: np.random.Generator) -> tuple[NDArray[np.int64], ...]:
+def choices(strengths: Array, count: int, random: np.random.Generator) -> tuple[Codes, Codes, Codes]:
     """The first and second item of each pair, and 0, 1 or 2: the first wins, a tie, or the second wins."""
     first = random.integers(len(strengths), size=count)
     second = (first + random.integers(1, len(strengths), size=count)) % len(strengths)
