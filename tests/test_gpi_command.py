@@ -11,10 +11,13 @@ import pytest
 
 from benchmarks.gpi.designs import contest_table, dose, true_curve
 from proci_app.command import main
-from proci_engine import replay
+from proci_engine import InputError, replay
 from proci_engine.analysis.archive import read_archive
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.data.images import read_images, zipped
+from proci_engine.data.table import table_from_frame
+from proci_engine.gpi import Settings
+from proci_engine.gpi.inputs import prepare_gpi
 from proci_engine.llm import loading
 
 TINY = describe_example("tickets").gpi.model
@@ -52,7 +55,7 @@ def test_text_as_a_confounder_from_a_messy_table_to_a_replay_with_no_model(ticke
         "how_upset",
     ]
     found = printed(capsys, *TICKETS, *options, *saves)
-    assert found["plain"]["raw"]["high"] < 4 < found["estimate"] < 11
+    assert abs(found["estimate"] - 8) < abs(found["plain"]["raw"]["estimate"] - 8) / 2
     assert found["warnings"] == [
         "Left out for an empty text: 2 rows (5, 7).",
         "Only the start of an overlong text in 'message' was read: row 9.",
@@ -106,7 +109,18 @@ def test_paired_texts(tickets, capsys):
     years = dict(zip(items["message"], items["years_as_customer"], strict=True))
     frame.assign(ya=frame["a"].map(years), yb=frame["b"].map(years)).to_csv("study.csv", index=False)
     first = ["--text", "a", "--treatment", "kind a", "--covariates", "ya", "--outcome", "winner", "--first-wins", "0"]
-    second = ["--versus", "b", "--versus-treatment", "kind b", "--versus-covariates", "yb", "--second-wins", "2"]
+    second = [
+        "--tie",
+        "1",
+        "--versus",
+        "b",
+        "--versus-treatment",
+        "kind b",
+        "--versus-covariates",
+        "yb",
+        "--second-wins",
+        "2",
+    ]
     found = printed(
         capsys, "gpi", "study.csv", *first, *second, "--model", TINY, "--save", "out.proci", "--save", "out.html"
     )
@@ -118,7 +132,7 @@ def test_paired_texts(tickets, capsys):
 
 
 def test_texts_are_written_from_prompts(capsys):
-    pd.DataFrame({"prompt": ["Say hi.", None, "Tell me a long story."], "arm": [0, 0, 1]}).to_csv(
+    pd.DataFrame({"prompt": ["Say hi.", None, "Tell me a long story."], "id": ["007", "008", "010"]}).to_csv(
         "study.csv", index=False
     )
     assert (
@@ -127,8 +141,11 @@ def test_texts_are_written_from_prompts(capsys):
         )
         == 0
     )
-    written = pd.read_csv("out.csv")
-    assert (list(written["generated text"].notna()), list(written["arm"])) == ([True, False, True], [0, 0, 1])
+    written = pd.read_csv("out.csv", dtype=str)
+    assert (list(written["generated text"].notna()), list(written["id"])) == (
+        [True, False, True],
+        ["007", "008", "010"],
+    )
     assert "1 of them were cut off" in capsys.readouterr().err
 
 
@@ -142,6 +159,7 @@ def test_texts_are_written_from_prompts(capsys):
         (["--role", "treatment", "--where", "how_upset=0"], "each arm needs"),
         (["--role", "treatment", "--candidates", "called_back"], "two roles"),
         (["--role", "treatment", "--image-files", "study.csv"], "no column that names them"),
+        (["--versus", "message", "--versus-treatment", "how_upset"], "given for both items"),
         (["--versus", "how_upset"], "holds numbers, not text"),
     ],
 )
@@ -149,6 +167,14 @@ def test_bad_input_is_refused_before_a_model_is_loaded(capsys, monkeypatch, more
     monkeypatch.setattr(loading, "_loaded", None)
     assert main([*TICKETS, *more]) == 2
     assert message in capsys.readouterr().err
+
+
+def test_many_readers_of_few_texts_count_as_few(tickets):
+    study, settings = describe_example("tickets").study, Settings(role="treatment")
+    few, fewer = (tickets.assign(message=[f"text {row % count}" for row in range(160)]) for count in (20, 4))
+    assert len(prepare_gpi(table_from_frame(few), study, settings).clusters.unique()) == 20
+    with pytest.raises(InputError, match="only 4 different values"):
+        prepare_gpi(table_from_frame(fewer), study, settings)
 
 
 def test_analysis_files_of_format_four_open_whole(tmp_path):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 import proci_engine
-from benchmarks.gpi.designs import two_arms
+from benchmarks.gpi.designs import represented, two_arms
 from proci_engine import InputError
 from proci_engine.data.sample import encode
 from proci_engine.data.study import Study
@@ -38,12 +38,23 @@ def test_intervals_cover_the_true_effect_that_the_raw_gap_misses(recorded, twist
     assert min(each.y[each.t == 1].mean() - each.y[each.t == 0].mean() for each in drawn) > 1.7
 
 
-def test_vectors_that_record_the_treatment_are_noticed_whatever_the_role():
+def test_a_confounder_that_records_the_treatment_gives_no_confident_effect():
     drawn, clean = small(1, recorded=True), small(1)
     mistaken, meant = (estimate_effect(drawn.r, drawn.t, drawn.y, role) for role in ("confounder", "treatment"))
-    assert (mistaken.low, mistaken.high) == (meant.low, meant.high)
-    assert ("gives the treatment away" in mistaken.warnings[0], meant.warnings) == (True, ())
+    assert (mistaken.estimate, mistaken.low < 0 < meant.low) == (meant.estimate, True)
+    assert ("bound up" in mistaken.warnings[0], meant.warnings) == (True, ())
     assert not estimate_effect(clean.r, clean.t, clean.y).warnings
+
+
+@pytest.mark.parametrize(("role", "exceptions"), [("confounder", 0), ("confounder", 0.03), ("treatment", 0.01)])
+def test_a_trait_that_nearly_always_comes_with_the_treatment_is_not_taken_for_its_effect(role, exceptions):
+    for random in map(np.random.default_rng, range(4)):
+        angry = np.arange(300) % 2
+        t = angry ^ (np.arange(300) < 400 * exceptions)
+        r = represented(np.column_stack([random.normal(size=(300, 10)), 2 * angry]), random, 200)
+        found = estimate_effect(r, t, random.normal(size=300) - 3 * angry, role)
+        assert found.low < 0 < found.high
+        assert not found.separable
 
 
 def test_the_overlap_check_catches_a_treatment_that_cannot_be_separated():

@@ -72,5 +72,5 @@ def test_a_table_of_comparisons_is_read_by_item_and_its_numbers_are_not_guessed_
         read_contests(table_from_frame(frame), PAIR_STUDY, unstated)
     worded = frame.assign(winner=frame["winner"].map({0: "First", 1: "equal", 2: "second "}))
     assert torch.equal(read_contests(table_from_frame(worded), PAIR_STUDY, unstated).verdict, found.verdict)
-    with pytest.raises(InputError, match="one, for a tie"):
+    with pytest.raises(InputError, match="which value means a tie"):
         read_contests(table_from_frame(frame.assign(winner=np.arange(300) % 4)), PAIR_STUDY, PAIRING)

@@ -64,7 +64,7 @@ def test_a_surrogate_extends_the_budget_and_stated_confounders_add_to_scored_one
         frame, STUDY, rounds=0, confounders=[ANGER], score_texts=True, model=server.spec, rows=RowSettings(budget=100)
     )
     [scored], imputer = result.analysis.accepted, result.imputer
-    assert (sum(map(len, server.records)), len(scored.scores.rows)) == (100, 595)
+    assert (sum(map(len, server.records)), len(scored.scores.rows)) == (100, len(frame) - 5)
     assert np.corrcoef(scored.scores.values, TICKETS["how_upset"][5:])[0, 1] ** 2 == pytest.approx(
         scored.scores.fidelity, abs=0.1
     )

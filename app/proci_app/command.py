@@ -127,7 +127,8 @@ def _gpi_options(parser: argparse.ArgumentParser) -> None:
     add("--versus-treatment", metavar="COL", help="its category")
     add("--versus-covariates", default="", type=_listed, metavar="A,B", help="its covariates, in the same order")
     add("--first-wins", metavar="VALUE", help="the outcome's value when the first item wins (default: first)")
-    add("--second-wins", metavar="VALUE", help="and when the second does (default: second); a third value is a tie")
+    add("--second-wins", metavar="VALUE", help="and when the second does (default: second)")
+    add("--tie", metavar="VALUE", help="and when neither does (default: tie, draw or equal)")
     add = parser.add_argument_group("the representation and the deconfounder").add_argument
     add("--model", metavar="NAME", help="a Hub name or a folder: a causal language model, or an autoencoder")
     add("--pooling", choices=("both", "last", "mean"), help="the last token's state, the mean state, or both (default)")

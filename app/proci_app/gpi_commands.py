@@ -45,6 +45,7 @@ def _settings(arguments: Namespace) -> Settings:
         covariates=arguments.versus_covariates,
         first_wins=arguments.first_wins,
         second_wins=arguments.second_wins,
+        tie=arguments.tie,
     )
     paired = pairing != Pairing()
     if (arguments.text or arguments.images) and not (arguments.role or paired):

@@ -11,7 +11,7 @@ from scipy.special import expit
 from sklearn.datasets import load_digits
 
 HERE = Path(__file__).parent
-ROWS = 600
+TICKETS, DIGITS = 1_000, 600
 CALL_EFFECT = 8
 THINGS = ["parcel", "router", "invoice", "refund", "password", "booking", "printer", "subscription"]
 # Each list runs from mild to grave.
@@ -32,15 +32,15 @@ TONES = [
 def tickets() -> pd.DataFrame:
     """Upset customers get the call, and stay less satisfied, so the raw gap has the wrong sign."""
     random = np.random.default_rng(0)
-    mood = random.normal(size=ROWS)
-    problem, tone = np.digitize(mood + 0.6 * random.normal(size=(2, ROWS)), [-0.8, 0, 0.8])
-    upset, years = problem + tone - 3, random.integers(0, 11, ROWS)
-    called = random.random(ROWS) < expit(0.55 * upset + 0.08 * (years - 5))
+    mood = random.normal(size=TICKETS)
+    problem, tone = np.digitize(mood + 0.6 * random.normal(size=(2, TICKETS)), [-0.8, 0, 0.8])
+    upset, years = problem + tone - 3, random.integers(0, 11, TICKETS)
+    called = random.random(TICKETS) < expit(0.55 * upset + 0.08 * (years - 5))
     messages = [
         f"{random.choice(PROBLEMS[how]).format(random.choice(THINGS))} {random.choice(TONES[said])}"
         for how, said in zip(problem, tone, strict=True)
     ]
-    satisfaction = 52 + CALL_EFFECT * called - 7 * upset + 0.6 * (years - 5) + 7 * random.normal(size=ROWS)
+    satisfaction = 52 + CALL_EFFECT * called - 7 * upset + 0.6 * (years - 5) + 7 * random.normal(size=TICKETS)
     return pd.DataFrame(
         {
             "message": messages,
@@ -54,12 +54,12 @@ def tickets() -> pd.DataFrame:
 
 def digits() -> pd.DataFrame:
     """Heavily inked digits are harder to read, and are shown for longer, which hides what the time does."""
-    random, images = np.random.default_rng(0), load_digits().images[:ROWS]
+    random, images = np.random.default_rng(0), load_digits().images[:DIGITS]
     ink = images.sum((1, 2))
     heavy = (ink - ink.mean()) / ink.std()
-    shown = (300 + 45 * heavy + 65 * random.normal(size=ROWS)).round().clip(60, 600)
-    score = 60 + 12 * np.tanh((shown - 270) / 90) - 10 * heavy + 4 * random.normal(size=ROWS)
-    names = [f"digit-{number:03}.png" for number in range(ROWS)]
+    shown = (300 + 45 * heavy + 65 * random.normal(size=DIGITS)).round().clip(60, 600)
+    score = 60 + 12 * np.tanh((shown - 270) / 90) - 10 * heavy + 4 * random.normal(size=DIGITS)
+    names = [f"digit-{number:03}.png" for number in range(DIGITS)]
     with zipfile.ZipFile(HERE / "digits.zip", "w") as archive:
         for name, image in zip(names, images, strict=True):
             content = io.BytesIO()

@@ -76,7 +76,7 @@ def choices(strengths: Array, count: int, random: np.random.Generator) -> tuple[
 
 PLANTED = np.array([-0.8, -0.4, 0.0, 0.4, 0.8])
 PAIR_STUDY = Study(text="a", treatment="kind a", outcome="winner")
-PAIRING = Pairing(content="b", treatment="kind b", first_wins="0", second_wins="2")
+PAIRING = Pairing(content="b", treatment="kind b", first_wins="0", second_wins="2", tie="1")
 
 
 def planted_categories(confounder: Array, random: np.random.Generator) -> NDArray[np.int64]:

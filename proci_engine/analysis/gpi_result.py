@@ -1,7 +1,9 @@
 """Where a GPI analysis stands: the numbers behind its page, the command's output and `run_gpi`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import torch
 
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.table import Table
@@ -10,10 +12,11 @@ from proci_engine.gpi.effect import Effect
 from proci_engine.gpi.fitting import Fitted, content_of, fit
 from proci_engine.gpi.inputs import candidate_values, items_of, prepare_gpi
 from proci_engine.gpi.pairs import Ranking
-from proci_engine.gpi.plain import Interval
+from proci_engine.gpi.plain import REGRESSION, Interval, plain_comparisons
 from proci_engine.gpi.representations.column import Representation
 from proci_engine.gpi.residuals import Correlation, rank_correlation
 from proci_engine.runtime.progress import Progress
+from proci_engine.stats.features import standardise
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,24 @@ class GpiResult:
             for name in analysis.gpi.candidates
         }
 
+    def shift_with(self, candidate: str) -> float | None:
+        """About how far it would move the estimate as a covariate. Residuals can miss one that tracks treatment."""
+        if isinstance(found := self.found, Ranking):
+            return None
+        sample, step = (found.sample, found.step_weights) if isinstance(found, Curve) else (found.baseline.sample, None)
+        values = candidate_values(self.table, self.analysis.study, candidate, sample.row_ids)
+        added = standardise(torch.stack([values.nan_to_num(float(values.nanmean())), values.isnan().double()], 1))
+        without, with_it = (
+            plain_comparisons(replace(sample, x=x), step)[REGRESSION]
+            for x in (sample.x, torch.cat([sample.x, added], 1))
+        )
+        return with_it.estimate - without.estimate
+
+    @property
+    def entangled(self) -> bool:
+        found = self.found
+        return not isinstance(found, Ranking) and found.deconfounder is not None and found.deconfounder.entangled
+
     @property
     def by_deconfounder(self) -> list[str]:
         """The different texts or image names, from the highest score down."""
@@ -67,7 +88,7 @@ class GpiResult:
         return (
             *self.notes,
             *self.fitted.data.warnings,
-            *(self.found.warnings if isinstance(self.found, Effect) else ()),
+            *(() if isinstance(self.found, Ranking) else self.found.warnings),
         )
 
 

@@ -42,6 +42,8 @@ class Spelling:
         self.numeric = bool(readable > NUMERIC_SHARE * counts[~self._absent.to_numpy()].sum())
         # A float would merge serial numbers of 16 digits or more.
         self.numeric &= not self._text.str.fullmatch(r"\d{16,}").any()
+        # Identifiers such as 007 must come out of an export as they went in. They still count as numbers where used.
+        self.numeric &= not (self._text.str.fullmatch(r"0\d+").any() and self._text.str.fullmatch(r"\d+").all())
 
     def proven_mark(self) -> Mark | None:
         """The decimal mark, where some cell can be read in one way only."""

@@ -176,7 +176,8 @@ def _refuse_too_little(study: Study, t: NDArray[np.float64], y: NDArray[np.float
     unusual = int((y != np.median(y)).sum())
     if unusual < MIN_EVENTS:
         raise InputError(
-            f"The outcome '{study.outcome}' is the same in all but {_rows(unusual)}, too few to compare arms. "
+            f"The outcome '{study.outcome}' is the same in {f'all but {_rows(unusual)}' if unusual else 'every row'}, "
+            "so no effect on it can be told. "
             f"Choose {'a more common event' if outcome.binary else 'an outcome that varies'}, or bring more rows."
         )
 

@@ -74,7 +74,7 @@ def estimate_pairs(
         raise InputError("winner must be 0 if the first item won, 1 for a tie, and 2 if the second won.")
     frame["category"], frame["its category"] = (kinds[frame[side].astype(int)] for side in ("first", "second"))
     study = Study(text="first", treatment="category", outcome="winner", cluster=None if cluster is None else "cluster")
-    pairing = Pairing(content="second", treatment="its category", first_wins="0", second_wins="2")
+    pairing = Pairing(content="second", treatment="its category", first_wins="0", second_wins="2", tie="1")
     contests = read_contests(table_from_frame(frame), study, pairing)
     return fit_pairs(Content(vectors[to_tensor(contests.items["first"]).long()]), contests, seed, Progress())
 

@@ -17,6 +17,7 @@ from proci_engine.runtime.errors import InputError
 MIN_CONTESTS, MAX_CONTESTS = 100, 200_000
 MIN_ITEMS, MAX_ITEMS = 30, 20_000
 MAX_CATEGORIES, ITEMS_A_CATEGORY = 50, 5
+TIES = ("tie", "tied", "draw", "equal")
 
 
 class Pairing(Record):
@@ -25,8 +26,9 @@ class Pairing(Record):
     content: str | None = None
     treatment: str | None = None
     covariates: tuple[str, ...] = ()
-    first_wins: str | None = None  # values of the outcome; one other value may stand for a tie
+    first_wins: str | None = None  # values of the outcome
     second_wins: str | None = None
+    tie: str | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -55,6 +57,8 @@ def read_contests(table: Table, study: Study, pairing: Pairing) -> Contests:
     content = study.text or study.image
     if not (content and study.treatment and study.outcome and pairing.content and pairing.treatment):
         raise InputError("Paired comparisons need each side's text or image, each side's category, and the outcome.")
+    if twice := {content, study.treatment, *study.covariates} & set(pairing.columns):
+        raise InputError(f"'{min(twice)}' is given for both items. Each side needs a column of its own.")
     if len(pairing.covariates) != len(study.covariates):
         raise InputError(
             "The two sides have different numbers of covariates. Give each one's column for both, in order."
@@ -126,14 +130,17 @@ def _verdicts(column: pd.Series, pairing: Pairing) -> "pd.Series[float]":
     stated = (pairing.first_wins, pairing.second_wins)
     wins = [find_level(name, known, value) for value in stated if value]
     wins = [find_level(name, known, word) for word in ("first", "second")] if spelled_out and not wins else wins
-    if len(set(wins)) != 2:
+    if len(wins) == 2 and wins[0] == wins[1]:
+        raise InputError(f"'{wins[0]}' cannot mean a win for both sides. Choose a different value for each.")
+    if len(wins) != 2:
         raise InputError(
             f"The outcome '{name}' has the values {listing(known)}. Say which means that the first item won, "
             "and which that the second did."
         )
-    if len(known) > 3:
+    ties = [level_key(pairing.tie)] if pairing.tie else TIES
+    if strays := [level for level in known if level not in wins and level_key(level) not in ties]:
         raise InputError(
-            f"The outcome '{name}' has the values {listing(known)}. Beside the two wins there may be one, for a tie. "
-            "List the others as missing codes."
+            f"The outcome '{name}' also has {listing(strays)}. Say which value means a tie, and list any other as a "
+            "missing code."
         )
     return levels.map({wins[0]: 0.0, wins[1]: 2.0}).astype("float64").fillna(1.0)

@@ -40,6 +40,10 @@ class Curve:
     residuals: torch.Tensor
 
     @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.deconfounder.warnings if self.deconfounder else ()
+
+    @property
     def low(self) -> float:
         return self.estimate - self.margin
 
@@ -77,6 +81,8 @@ def fit_curve(sample: Sample, found: Deconfounder | None, seed: int, progress: P
         doubts += t.new_tensor([leak_variance(found, was) + learning_variance(found, now) for was, now in pairs])
         inverted, doubts = finer, doubts * sample.y.var()
     means = inverted @ residuals + weights @ models.dose_terms @ typical
+    if found and found.entangled:  # all of the curve's rise and fall could be confounding
+        doubts += torch.cat([means[:POINTS] - means[:POINTS].mean(), means[POINTS:]]).square()
     averaging = (models.row_terms - typical) @ (weights @ models.dose_terms).T / len(t)
     influence = inverted.T * residuals[:, None] + averaging
     margins = t.new_tensor(
@@ -87,7 +93,7 @@ def fit_curve(sample: Sample, found: Deconfounder | None, seed: int, progress: P
         sample=wider,
         deconfounder=found,
         doses=doses[:POINTS],
-        means=means[:POINTS],
+        means=means[:POINTS].clamp(0, 1) if sample.binary else means[:POINTS],
         margins=margins[:POINTS],
         band=margins[:POINTS] * widening,
         raw=weights[:POINTS] @ sample.y,

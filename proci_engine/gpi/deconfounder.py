@@ -15,6 +15,7 @@ from proci_engine.estimators.grids import Grid
 from proci_engine.estimators.networks import outcomes_by_member
 from proci_engine.estimators.problem import Problem
 from proci_engine.estimators.trainer import Member, train
+from proci_engine.gpi.entanglement import is_entangled
 from proci_engine.gpi.words import Words
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
@@ -33,7 +34,6 @@ from proci_engine.stats.features import most_related, splines, standardise
 Role = Literal["confounder", "treatment"]
 FOLDS = 10
 DOSE_KNOTS = 6
-GIVEN_AWAY = 4.0  # standard deviations between the arms
 CLEAR = 2.0  # a log Bayes factor, or standard errors
 NETWORK_COVARIATES = 16
 BENDS = 3
@@ -65,7 +65,16 @@ class Deconfounder:
     prior: Prior
     words: tuple[str, ...]  # those that it uses by themselves
     holds_treatment: bool
+    entangled: bool  # with the treatment, so that any effect could be the content's own
     explained: float  # the share of the outcome's remaining variance that it predicts in held-out rows
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        entangled = (
+            "The treatment is so bound up with the rest of the content that any effect could be the content's own. "
+            "The interval is widened to show that."
+        )
+        return (entangled,) if self.entangled else ()
 
 
 def treatment_terms(t: torch.Tensor) -> torch.Tensor:
@@ -74,18 +83,9 @@ def treatment_terms(t: torch.Tensor) -> torch.Tensor:
     return torch.cat([straight, splines(straight, DOSE_KNOTS)], 1)
 
 
-def components_of(
-    r: torch.Tensor, given: torch.Tensor, role: Role, count: int, seed: int, t: torch.Tensor | None = None
-) -> tuple[Components, bool]:
-    """The object's components, and whether it holds the treatment: by its role, or because it all but records `t`.
-
-    If it does, the treatment's own mark swamps the minor components, so their gaps are not taken for confounding.
-    """
-    parts, holds = components(r, given, Random(seed, "components"), count), role == "treatment"
-    if t is not None and not holds:
-        contrast = 2 * standardise(t[:, None])[:, 0] / len(t)  # for equal arms, the difference of their means
-        holds = parts.minor_separation(contrast, given) > GIVEN_AWAY
-    return (replace(parts, scores=torch.where(parts.major, parts.scores, parts.within)) if holds else parts), holds
+def without_minor_gaps(parts: Components) -> Components:
+    """Where the content holds the treatment, its mark swamps the minor components, so their gaps are no confounding."""
+    return replace(parts, scores=torch.where(parts.major, parts.scores, parts.within))
 
 
 def fit_deconfounder(
@@ -94,7 +94,10 @@ def fit_deconfounder(
     """Each arm has a head. For a dose, the arms are its lower and upper half."""
     t = sample.t
     given = treatment_terms(t)
-    parts, holds_treatment = components_of(content.vectors, given, role, shape.components, seed, t)
+    parts = components(content.vectors, given, Random(seed, "components"), shape.components)
+    entangled = is_entangled(content.vectors, sample, role == "treatment", seed)
+    if holds_treatment := role == "treatment" or entangled:
+        parts = without_minor_gaps(parts)
     if given.shape[1] > 1:
         sample = replace(sample, t=(t.argsort(stable=True).argsort() >= len(t) / 2).double())
     fold_of = make_folds(sample.t, sample.clusters, Random(seed, "deconfounder folds"), folds)
@@ -137,10 +140,10 @@ def fit_deconfounder(
     # The second stage rescales the deconfounder, so its slopes count only as far as held-out rows bear them out.
     open_level, open_y = unexplained(level, known), unexplained(y, known)
     borne_out = open_level @ open_y / open_level.square().sum().clamp(min=1e-300)
-    explained = float(borne_out.clamp(min=0) * (open_level @ open_y) / open_y.square().sum().clamp(min=1e-300))
+    explained = float(borne_out.clamp(min=0) * (open_level @ open_y).abs() / open_y.square().sum().clamp(min=1e-300))
     features = standardise(torch.stack([level, effect] if effect.any() else [level], 1))
     used = tuple(words.names if words else ())
-    return Deconfounder(features, parts, slopes * borne_out, prior, used, holds_treatment, explained)
+    return Deconfounder(features, parts, slopes * borne_out, prior, used, holds_treatment, entangled, explained)
 
 
 def _bends(x: torch.Tensor, missed: torch.Tensor, train_on: torch.Tensor, fold_of: torch.Tensor) -> torch.Tensor:

@@ -47,16 +47,12 @@ class Effect:
     @property
     def separable(self) -> bool:
         """Whether nearly every row has counterparts in the other arm that are alike in what bears on the outcome."""
-        return supported_estimands(self.baseline.sample.t, self.baseline.nuisance.propensity)[0] == "ate"
+        supported = supported_estimands(self.baseline.sample.t, self.baseline.nuisance.propensity)
+        return supported[0] == "ate" and not self.deconfounder.entangled
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        mistaken = (
-            "The content all but gives the treatment away, as if the treatment were part of it. The interval allows "
-            "for that. If it was written or made after treatment, it cannot serve as a confounder."
-        )
-        unexpected = self.deconfounder.holds_treatment and self.role == "confounder"
-        return (*self.baseline.population.warnings, *([mistaken] if unexpected else []))
+        return (*self.baseline.population.warnings, *self.deconfounder.warnings)
 
 
 def with_deconfounder(sample: Sample, found: Deconfounder) -> Sample:
@@ -82,5 +78,7 @@ def fit_effect(sample: Sample, found: Deconfounder, role: Role, seed: int, progr
     finer = torch.cat([rebalanced(found, arm[None], target / target.sum(), arm > 0) for arm in weights.T]).T
     variance = leak_variance(found, weights.diff()[:, 0]) + learning_variance(found, finer.diff()[:, 0])
     doubt = math.hypot(population.unresolved_bias, float(sample.y.std()) * variance**0.5)
+    if found.entangled:  # all of it could be confounding
+        doubt = math.hypot(doubt, baseline.measured.value)
     measured = doubly_robust(wider, nuisance, replace(population, unresolved_bias=doubt), weights=finer)
     return Effect(replace(baseline, measured=measured), found, role)

@@ -17,7 +17,7 @@ from proci_engine.data.columns import (
     without_missing_codes,
 )
 from proci_engine.data.images import Images
-from proci_engine.data.sample import Sample, columns_in_use, encode
+from proci_engine.data.sample import MIN_CLUSTERS, Sample, columns_in_use, encode
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table, refuse_past
 from proci_engine.gpi.contests import Contests, read_contests
@@ -45,7 +45,8 @@ def prepare_gpi(table: Table, study: Study, settings: Settings, known: Represent
     """Whatever can be refused without a model is refused here. Once the vectors are `known`, rows without one go."""
     content, curve = study.text or study.image, wants_curve(table, study, settings)
     _refuse_mixed(study, settings, curve)
-    frame = columns_in_use(table.frame, study.model_copy(update={"covariates": (*study.covariates, *settings.columns)}))
+    further = [name for name in settings.columns if name not in dict(study.roles()) or not settings.pairing]
+    frame = columns_in_use(table.frame, study.model_copy(update={"covariates": (*study.covariates, *further)}))
     if content:
         refuse_past(len(frame), MAX_ROWS, "rows with a text or image")
         table = _with_content(table, frame, study, settings, known)
@@ -54,11 +55,28 @@ def prepare_gpi(table: Table, study: Study, settings: Settings, known: Represent
         raise InputError(
             f"There are {len(data)} usable rows, and a deconfounder needs at least {MIN_ROWS}. Bring more."
         )
+    if content and settings.role == "treatment" and isinstance(data, Sample) and data.clusters is None:
+        data = _clustered_by_content(data, content, curve)
     if not content and not data.x.shape[1]:
         raise InputError("There is nothing to adjust for. Choose a text, images, or a covariate that varies.")
     for name in settings.candidates:
         candidate_values(table, study, name, data.row_ids)
     return data
+
+
+def _clustered_by_content(sample: Sample, content: str, curve: bool) -> Sample:
+    """Many readers of a few texts show the effect of those texts, and far less about the feature that they share."""
+    codes, count = to_tensor(pd.factorize(sample.frame[content], sort=True)[0]).long(), sample.frame[content].nunique()
+    if count > len(sample) / 2:
+        return sample
+    clustered = replace(sample, clusters=codes)
+    if count < MIN_CLUSTERS or not (curve or clustered.can_compare(torch.ones_like(codes, dtype=torch.bool))):
+        raise InputError(
+            f"'{content}' has only {count} different values, too few to tell the treatment from whatever else "
+            f"sets them apart. Bring at least {MIN_CLUSTERS}, with {MIN_CLUSTERS // 2} in each arm."
+        )
+    note = f"The interval counts the {count:,} different values of '{content}' as its units."
+    return replace(clustered, warnings=(*sample.warnings, note))
 
 
 def _refuse_mixed(study: Study, settings: Settings, curve: bool) -> None:
@@ -67,7 +85,9 @@ def _refuse_mixed(study: Study, settings: Settings, curve: bool) -> None:
     if not (study.text or study.image or curve):
         raise InputError("Choose a text or an image column. Without one, GPI serves only a treatment of amounts.")
     if study.estimand and (curve or settings.pairing):
-        raise InputError("A curve or a ranking is always for all rows. Leave out the choice of whose effect.")
+        raise InputError(
+            "A curve or a ranking is always for all rows. Set 'whose effect' (the estimand) back to its default."
+        )
     if settings.prompts and (settings.pairing or not study.text):
         raise InputError("Prompts belong to a single text column. Leave them out here.")
     if settings.pairing and (study.treated or study.control or study.event):

@@ -9,14 +9,14 @@ from scipy.special import stdtrit
 from torch.nn.functional import one_hot
 
 from proci_engine.gpi.contests import Contests
-from proci_engine.gpi.deconfounder import Content, components_of
+from proci_engine.gpi.deconfounder import Content, without_minor_gaps
 from proci_engine.gpi.pair_network import PairNetworks, dropout_masks, train_pairs
 from proci_engine.gpi.plain import Interval
 from proci_engine.runtime.device import to_numpy
 from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.components import Components
+from proci_engine.stats.components import Components, components
 from proci_engine.stats.crossfit import make_folds
 from proci_engine.stats.features import standardise
 from proci_engine.stats.intervals import NORMAL_MARGIN, UPPER
@@ -24,7 +24,8 @@ from proci_engine.stats.intervals import NORMAL_MARGIN, UPPER
 COMPONENTS, VALIDATION_FOLDS = 96, 4
 DECAYS = (10.0, 60.0, 400.0, 3_000.0)
 LOOSENING = 4  # the penalty that predicts best leaves confounding behind, so the final fit takes a lighter one
-REFITS, NUDGE = 40, 0.5
+REFITS, PLAIN_REFITS, NUDGE = 100, 30, 0.5
+TEMPERING = 4  # of the held-out log likelihood, so that a near tie between penalties is not settled by luck
 DROPOUT_DRAWS = 1_000
 
 
@@ -54,7 +55,7 @@ class Ranking:
 def fit_pairs(content: Content, contests: Contests, seed: int, progress: Progress) -> Ranking:
     _refuse_unlinked(contests)
     members = one_hot(contests.category, len(contests.categories)).double()
-    parts, _ = components_of(content.vectors, members, "treatment", COMPONENTS, seed)
+    parts = without_minor_gaps(components(content.vectors, members, Random(seed, "components"), COMPONENTS))
     unit, covariates, words = parts.variances[:10].mean().sqrt(), contests.x.float(), content.words
     if words:
         known = torch.cat([members, contests.x], 1)
@@ -66,12 +67,14 @@ def fit_pairs(content: Content, contests: Contests, seed: int, progress: Progres
     progress.report("Fitting the strengths, and refitting them for the intervals", 0.3)
     weights = _nudged(contests, Random(seed, "refits"))
 
-    def fit(features: torch.Tensor, decays: torch.Tensor) -> tuple[PairNetworks, torch.Tensor]:
-        networks = train_pairs(features, contests, weights, decays[None], seed, progress)
+    def fit(
+        features: torch.Tensor, decays: torch.Tensor, refits: int = PLAIN_REFITS
+    ) -> tuple[PairNetworks, torch.Tensor]:
+        networks = train_pairs(features, contests, weights[: 1 + refits], decays[None], seed, progress)
         units = networks.unit_effects(features).double()
         return networks, units - units.mean(1, keepdim=True)
 
-    networks, units = fit(x, torch.where(shrunk, decay / LOOSENING, 1.0))
+    networks, units = fit(x, torch.where(shrunk, decay / LOOSENING, 1.0), REFITS)
     slopes = networks.straight[0, : len(parts.variances)].double() / unit
     # One mask serves all items and categories in a draw; separate ones would average the uncertainty away.
     draws = dropout_masks(Random(seed, "dropout"), DROPOUT_DRAWS).double() @ units[0].T
@@ -112,7 +115,7 @@ def _win_rates(contests: Contests) -> torch.Tensor:
 def _validated(
     x: torch.Tensor, shrunk: torch.Tensor, contests: Contests, seed: int, progress: Progress
 ) -> tuple[float, float, torch.Tensor]:
-    """The penalty that best predicts the comparisons of unseen items, its gain, and its residuals."""
+    """A penalty near those that best predict the comparisons of unseen items; the best one's gain and residuals."""
     fold_of = make_folds(contests.category, None, Random(seed, "item folds"), VALIDATION_FOLDS)
     folds = torch.arange(VALIDATION_FOLDS, device=x.device)[:, None]
     seen = ((fold_of[contests.first] != folds) & (fold_of[contests.second] != folds)).float()
@@ -126,7 +129,8 @@ def _validated(
     best = int(losses[:-1].argmin())
     expected = networks.expected(strengths, contests).unflatten(0, (len(decays), -1))[best]
     residuals = contests.verdict - (expected * (1 - seen)).sum(0) / (1 - seen).sum(0)
-    return DECAYS[best], max(0.0, float(1 - losses[best] / losses[-1])), residuals.double()
+    decay = float(((-losses[:-1] / TEMPERING).softmax(0) @ x.new_tensor(DECAYS).log()).exp())
+    return decay, max(0.0, float(1 - losses[best] / losses[-1])), residuals.double()
 
 
 def _nudged(contests: Contests, random: Random) -> torch.Tensor:
@@ -144,7 +148,7 @@ def _nudged(contests: Contests, random: Random) -> torch.Tensor:
 
 def _effects(units: torch.Tensor, further_variance: torch.Tensor | float = 0.0) -> Effects:
     values = units.sum(2)
-    refitted = values[1:].std(0) / NUDGE * float(stdtrit(REFITS - 1, UPPER))
+    refitted = values[1:].std(0) / NUDGE * float(stdtrit(len(values) - 2, UPPER))
     return Effects(values[0], (refitted.square() + NORMAL_MARGIN**2 * further_variance).sqrt())
 
 

@@ -44,7 +44,7 @@ def model_folder(name: str, progress: Progress) -> Path:
         raise
     except Exception as error:  # the Hub client raises its own, its HTTP library's and the system's errors
         raise ModelError(
-            f"'{name}' is not a folder, and could not be downloaded from Hugging Face ({type(error).__name__}). "
+            f"'{name}' is not a folder, and could not be downloaded from Hugging Face. "
             "Check the name, the connection and free disk space; a gated model needs `hf auth login` first."
         ) from error
 

@@ -168,7 +168,7 @@ def load_causal_model(name: str, folder: Path, dtype: torch.dtype | str) -> tupl
         return tokenizer, network.to(device()).eval()
     except (OSError, ValueError, RuntimeError) as error:
         raise ModelError(
-            f"'{name}' could not be loaded: {str(error).splitlines()[0]} "
+            f"'{name}' could not be loaded ({str(error).splitlines()[0].strip(' .:')}). "
             "Choose a chat model with safetensors weights that fits in memory."
         ) from error
 

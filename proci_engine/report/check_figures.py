@@ -25,7 +25,7 @@ def overlap_histogram(baseline: Baseline) -> go.Figure:
         280,
         barmode="relative",
         bargap=0.05,
-        xaxis={"title": {"text": "Chance of treatment, given the covariates"}, "tickformat": ".0%", "range": [0, 1]},
+        xaxis={"title": {"text": "Modelled chance of treatment"}, "tickformat": ".0%", "range": [0, 1]},
         yaxis={"title": {"text": "Share of the arm"}, "tickformat": ".0%", "labelalias": UNSIGNED},
     )
     t, propensity = baseline.sample.t, baseline.nuisance.propensity

@@ -9,7 +9,6 @@ from proci_engine.gpi.curve import Curve
 from proci_engine.gpi.effect import Effect
 from proci_engine.gpi.pairs import Ranking
 from proci_engine.gpi.plain import Interval
-from proci_engine.gpi.residuals import Correlation
 from proci_engine.report.findings import Finding, overlap_finding
 from proci_engine.report.gpi_phrases import GpiPhrases
 from proci_engine.report.phrases import number, p_value
@@ -30,13 +29,15 @@ class Confounding(Finding):
 
 def gpi_findings(result: GpiResult) -> dict[str, Finding]:
     found, words, findings = result.found, GpiPhrases(result), {}
-    if isinstance(found, Effect) and found.role == "treatment":
+    if result.entangled:
+        findings["Separability" if result.analysis.gpi.role == "treatment" else "Overlap"] = _entangled(result, words)
+    elif isinstance(found, Effect) and found.role == "treatment":
         findings["Separability"] = _separability(found, words.content)
     elif not isinstance(found, Ranking):
         findings["Overlap"] = overlap_finding(found.baseline) if isinstance(found, Effect) else _dose_overlap(found)
-    if words.content:
+    if words.content and not result.entangled:
         findings["Deconfounder"] = _deconfounder(result, words)
-    return findings | {f"Residuals: {name}": _residuals(name, each) for name, each in result.residual_checks.items()}
+    return findings | {suspect_title(name): _suspect(result, name, words) for name in result.residual_checks}
 
 
 def caveat(findings: dict[str, Finding]) -> str:
@@ -45,11 +46,29 @@ def caveat(findings: dict[str, Finding]) -> str:
     return found.caveat if isinstance(found, Confounding) else ""
 
 
+def suspect_title(name: str) -> str:
+    return f"Suspect '{name}'"
+
+
+def _entangled(result: GpiResult, words: GpiPhrases) -> Finding:
+    remedy = f"Bring more {words.content}s that are alike but for the treatment."
+    if result.analysis.gpi.role == "treatment":
+        return Finding(
+            False, "Something that nearly always comes with the treatment also bears on the outcome.", remedy
+        )
+    return Finding(
+        False,
+        f"The {words.content} all but determines the treatment, so few rows have counterparts.",
+        f"{remedy} If the treatment is a feature of the {words.content}, give it that role.",
+    )
+
+
 def _separability(found: Effect, content: str) -> Finding:
     overlap = overlap_finding(found.baseline)
     if found.separable:
         return replace(
-            overlap, verdict=f"The treatment varies among {content}s that are otherwise alike. {overlap.verdict}"
+            overlap,
+            verdict=f"Nothing else that was found to bear on the outcome fixes the treatment. {overlap.verdict}",
         )
     return Finding(
         False,
@@ -91,24 +110,26 @@ def _deconfounder(result: GpiResult, words: GpiPhrases) -> Finding:
     moved = f"Adjusting moved {'the' if len(pairs) == 1 else 'one'} estimate by {words.amount(shift)}."
     verdict += f" {moved}"
     if adjusted.low <= plain.estimate <= adjusted.high:
-        return Finding(
-            True, verdict, f"It found little confounding in the {content}s. It cannot rule out what it missed."
-        )
+        return Finding(True, verdict, "That is within the interval. It cannot rule out what the deconfounder missed.")
+    # It has caught as little as half on real texts, but cannot have missed more than the outcome has left to explain.
+    missed = 1.0 if isinstance(found, Ranking) else min(1.0, (1 - share) / max(share, 1e-9))
     doubt = (
         f"{moved} A deconfounder catches only part of what {content}s hold, and the interval does not cover the rest: "
-        f"if it caught half, the truth would be {words.amount(adjusted.estimate + shift)}."
+        f"the truth may lie further that way, perhaps as far as {words.amount(adjusted.estimate + missed * shift)}."
     )
-    return Confounding(None, verdict, "To see how much it missed, check a suspect against the residuals.", doubt)
+    return Confounding(None, verdict, "To see how much it missed, check a suspect.", doubt)
 
 
-def _residuals(name: str, found: Correlation) -> Finding:
+def _suspect(result: GpiResult, name: str, words: GpiPhrases) -> Finding:
+    found, shift, main = result.residual_checks[name], result.shift_with(name), result.estimates[0]
     p = f"p {'' if found.p_value < 0.001 else '= '}{p_value(found.p_value)}"
     verdict = (
         f"The residuals' rank correlation with '{name}' is {number(round(found.rho, 3), signed=True)} "
         f"({p}, {found.rows:,} rows)."
     )
-    if found.p_value < LEVEL:
+    verdict += "" if shift is None else f" As a covariate, it would move the estimate by about {words.amount(shift)}."
+    if found.p_value < LEVEL or result.entangled or abs(shift or 0) > (main.high - main.estimate) / 2:
         return Finding(
             False, verdict, "The adjustment misses part of it. If it came before treatment, make it a covariate."
         )
-    return Finding(True, verdict, "No trace of it is left. That says nothing of other confounders.")
+    return Finding(True, verdict, "Little of it shows. That is no proof, and says nothing of other confounders.")

@@ -75,7 +75,9 @@ def gpi_json(result: GpiResult) -> dict[str, Any]:
         "seed": analysis.seed,
         "deconfounder": learnt and {"explained": learnt.explained, "words": learnt.words},
         "tuned": analysis.gpi.shape and analysis.gpi.shape.model_dump(),
-        "residual_checks": {name: asdict(each) for name, each in result.residual_checks.items()},
+        "residual_checks": {
+            name: asdict(each) | {"shift": result.shift_with(name)} for name, each in result.residual_checks.items()
+        },
         "diagnostics": {
             title.lower(): {"passed": each.passed, "verdict": each.verdict, "remedy": each.remedy}
             for title, each in gpi_findings(result).items()
@@ -100,7 +102,7 @@ def gpi_report(result: GpiResult) -> str:
         figure=main_figure(result),
         findings=findings,
         caveat=caveat(findings),
-        overlap=overlap_histogram(found.baseline) if isinstance(found, Effect) else None,
+        overlap=overlap_histogram(found.baseline) if isinstance(found, Effect) and not result.entangled else None,
         record={"Method": "GPI", "Model": words.reading, **written_with(result.analysis.seed)},
     )
 

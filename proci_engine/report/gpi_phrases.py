@@ -1,6 +1,5 @@
 """A GPI result in plain words. The page, the report and the command all show these."""
 
-import math
 from dataclasses import dataclass
 
 from proci_engine.analysis.gpi_result import GpiResult
@@ -12,7 +11,7 @@ from proci_engine.gpi.curve import Curve
 from proci_engine.gpi.effect import Effect
 from proci_engine.gpi.pairs import Ranking
 from proci_engine.gpi.plain import Interval
-from proci_engine.report.phrases import Phrases, number
+from proci_engine.report.phrases import Phrases, number, ratio
 
 POOLINGS = {"both": "last token and mean", "last": "last token", "mean": "mean over tokens"}
 
@@ -70,8 +69,14 @@ class GpiPhrases:
         say = self.say
         cause = say.treatment + (f" (against {say.sample.arms[0]})" if say.sample.arms else "")
         if isinstance(found, Curve):
-            cause = f"moving {cause} from {number(found.step[0])} to {number(found.step[1])}"
+            unit = say.unit_of(str(say.sample.study.treatment))
+            cause = f"moving {cause} from {number(found.step[0])} to {number(found.step[1])} {unit}".strip()
         outcome = f"the chance of {say.outcome}" if say.sample.binary else say.outcome
+        if self.result.entangled:
+            return (
+                f"No effect can be given: {say.treatment} is so bound up with the rest of the {self.content} that the "
+                f"difference of {self.amount(first.estimate)} could be due to either."
+            )
         if isinstance(found, Effect) and found.role == "treatment" and not found.separable:
             return (
                 f"No overall effect can be given: {say.treatment} cannot be separated from the rest of the "
@@ -90,8 +95,8 @@ class GpiPhrases:
         if best.low <= 0 <= worst.high:
             return f"{self.assumption}, no category clearly does better or worse than the average."
         return (
-            f"{self.assumption}, '{first}' ranks first and '{last}' last: with the same content, the one has about "
-            f"{number(float(f'{math.exp(best.estimate - worst.estimate):.2g}'))} times the other's odds of winning."
+            f"{self.assumption}, '{first}' ranks first and '{last}' last: where the rest is alike, the one has "
+            f"about {ratio(best.estimate - worst.estimate)} times the other's odds of winning."
         )
 
     @property
@@ -144,7 +149,8 @@ class GpiPhrases:
         analysis, content = self.result.analysis, self.content
         within = analysis.gpi.role == "treatment" or analysis.gpi.pairing
         by_role = (
-            f"The treatment is a feature of the {content} that could be changed while the rest stays as it is."
+            f"The treatment is a feature of the {content} that could be changed while the rest stays as it is. "
+            "Whatever always comes with it counts as part of it."
             if within
             else f"Each {content} was made before treatment began."
         )
@@ -175,7 +181,7 @@ class GpiPhrases:
         """The model, and what was taken from it."""
         analysis, known = self.result.analysis, self.result.representation
         if known is None:
-            return "None was used"
+            return "none"
         settings = analysis.gpi
         how = f"{known.image_size} pixels square" if known.image_size else POOLINGS[settings.pooling]
         tuned = f"; tuned over {settings.trials} trials" if settings.trials else ""

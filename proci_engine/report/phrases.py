@@ -68,8 +68,11 @@ class Phrases:
 
     @property
     def unit(self) -> str:
-        match = _UNIT.search(self.sample.study.meaning(str(self.sample.study.outcome)))
-        return "points" if self.sample.binary else match[1] if match else ""
+        return "points" if self.sample.binary else self.unit_of(str(self.sample.study.outcome))
+
+    def unit_of(self, column: str) -> str:
+        match = _UNIT.search(self.sample.study.meaning(column))
+        return match[1] if match else ""
 
     @property
     def in_units(self) -> str:

@@ -42,19 +42,9 @@ class Components:
 
     def minor_gap(self, contrast: torch.Tensor) -> float:
         """The same, as a mean over all directions but the major ones."""
-        return self._minor_gap(contrast)[1] / max(self.whole.shape[1] - int(self.major.sum()), 1)
-
-    def minor_separation(self, contrast: torch.Tensor, given: torch.Tensor) -> float:
-        """That gap, in standard deviations of the rows along its own direction."""
-        along, squared = self._minor_gap(contrast)
-        return squared / max(float(unexplained(along, given).std()), 1e-3 * squared**0.5, 1e-9)
-
-    def _minor_gap(self, contrast: torch.Tensor) -> tuple[torch.Tensor, float]:
-        """Each row's product with the gap, and the gap's squared length less what chance gives it."""
-        major = self.scores[:, self.major]
-        along = (self.whole @ (contrast.float() @ self.whole)).double() - major @ (contrast @ major)
+        gap = (contrast.float() @ self.whole).square().sum() - (contrast @ self.scores[:, self.major]).square().sum()
         by_chance = (self.total_variance - self.variances[self.major].sum()) * contrast.square().sum()
-        return along, max(float(contrast @ along - by_chance), 0.0)
+        return max(float(gap - by_chance), 0.0) / max(self.whole.shape[1] - int(self.major.sum()), 1)
 
 
 def unexplained(values: torch.Tensor, given: torch.Tensor) -> torch.Tensor:

@@ -27,6 +27,7 @@ KINDS = {
         "GPI reads each row's text or image, and adjusts for what it holds.",
     ),
 }
+VERDICTS = {"first_wins": "The first won if", "second_wins": "The second won if", "tie": "A tie if"}
 ROLES = {
     "confounder": ("It came before the treatment", "Such as a case note, or a photo taken beforehand."),
     "treatment": ("The treatment is a feature of it", "Such as whether a message cites a law."),
@@ -76,7 +77,7 @@ def _with_study(analysis: Analysis, **changes: Any) -> Analysis:
 
 def kind(analysis: Analysis) -> None:
     def change(latest: Analysis, value: str) -> Analysis:
-        return _with_study(latest, image=None).but(kind=value)
+        return latest.but(kind=value)
 
     _choice(
         "Analysis", KINDS, analysis.kind, label_visibility="collapsed", **_saved(analysis, "kind", change, reset=True)
@@ -92,16 +93,21 @@ def content(analysis: Analysis, table: Table) -> None:
         return latest.with_gpi(model=None, prompts=None, **({} if name else {"pairing": None, "trials": 0}))
 
     def set_role(latest: Analysis, role: str) -> Analysis:
+        aside = f"pairing of {latest.id}"  # so that a look at another role loses nothing
         if role != "pairs":
+            st.session_state[aside] = latest.gpi.pairing or st.session_state.get(aside)
             return latest.with_gpi(role=role, pairing=None)
         latest = _with_study(latest, treated=None, control=None, event=None, estimand=None)
-        return latest.with_gpi(role="treatment", pairing=Pairing(), prompts=None, trials=0)
+        return latest.with_gpi(
+            role="treatment", pairing=st.session_state.get(aside) or Pairing(), prompts=None, trials=0
+        )
 
     column = study.text or study.image
     with st.container(horizontal=True, vertical_alignment="bottom"):
         placeholder = "Choose a column, or none for a dose in a plain table"
         saved = _saved(analysis, "content", choose, reset=True)
-        _column("Text or image column", list(table.frame.columns), column, placeholder=placeholder, **saved)
+        label = "First item's text or image" if settings.pairing else "Text or image column"
+        _column(label, list(table.frame.columns), column, placeholder=placeholder, **saved)
         if column:
             saved = _saved(analysis, "holds", lambda latest, value: choose(latest, column, value != "Text"), reset=True)
             st.segmented_control(
@@ -142,19 +148,16 @@ def pairs(analysis: Analysis, table: Table) -> None:
     study, pairing, columns = analysis.study, analysis.gpi.pairing, list(table.frame.columns)
     assert pairing is not None
     study_form.introduction(analysis)
-    left, right = st.columns(2)
-    with left:
+    with st.container(horizontal=True):
         study_form.select(analysis, "First item's category", "treatment", columns)
-        study_form.select(analysis, "Outcome", "outcome", columns, placeholder="Which item won?")
-    with right:
-        _column("Second item's category", columns, pairing.treatment, **_paired(analysis, "treatment"))
         _column("Second item's text or image", columns, pairing.content, **_paired(analysis, "content"))
-    if study.outcome and table.frame[study.outcome].nunique() <= MAX_OFFERED_VALUES:
-        values = distinct_levels(as_levels(table.frame[study.outcome]))
-        for side, word in zip(st.columns(2), ("first", "second"), strict=True):
-            with side:
-                saved = _paired(analysis, f"{word}_wins", study.outcome)
-                _column(f"The {word} item won if it is", values, getattr(pairing, f"{word}_wins"), **saved)
+        _column("Second item's category", columns, pairing.treatment, **_paired(analysis, "treatment"))
+    with st.container(horizontal=True):
+        study_form.select(analysis, "Outcome", "outcome", columns, placeholder="Which item won?")
+        if study.outcome and table.frame[study.outcome].nunique() <= MAX_OFFERED_VALUES:
+            values = distinct_levels(as_levels(table.frame[study.outcome]))
+            for field, label in VERDICTS.items():
+                _column(label, values, getattr(pairing, field), **_paired(analysis, field, study.outcome))
 
 
 def _paired(analysis: Analysis, field: str, *variant: object) -> dict[str, Any]:

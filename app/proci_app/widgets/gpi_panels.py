@@ -16,7 +16,7 @@ from proci_engine.gpi.inputs import candidate_values
 from proci_engine.report.check_figures import overlap_histogram
 from proci_engine.report.findings import Finding
 from proci_engine.report.gpi_figures import main_figure
-from proci_engine.report.gpi_findings import caveat, gpi_findings
+from proci_engine.report.gpi_findings import caveat, gpi_findings, suspect_title
 from proci_engine.report.gpi_phrases import GpiPhrases
 
 SHOWN_TEXTS, SHOWN_IMAGES, THUMBNAIL = 3, 12, 72
@@ -42,11 +42,11 @@ def show(result: GpiResult) -> None:
             if title in findings:
                 with st.card(title):
                     check_panels.verdict(findings[title])
-                    if isinstance(result.found, Effect):
+                    if isinstance(result.found, Effect) and not result.entangled:
                         chart(overlap_histogram(result.found.baseline), "overlap", "Each arm's chances of treatment")
         with st.card("Check a suspected confounder"):
             _candidates(result, findings)
-    if words.content:
+    if "Deconfounder" in findings:
         with st.card("What the deconfounder found"):
             check_panels.verdict(findings["Deconfounder"])
             _extremes(result)
@@ -75,7 +75,7 @@ def _candidates(result: GpiResult, findings: dict[str, Finding]) -> None:
         help="If the adjustment has caught a confounder, it no longer goes with what the fit leaves unexplained.",
     )
     for name in analysis.gpi.candidates:
-        check_panels.verdict(findings[f"Residuals: {name}"])
+        check_panels.verdict(findings[suspect_title(name)])
 
 
 def _extremes(result: GpiResult) -> None:

@@ -22,6 +22,9 @@ def _check(analysis: Analysis, table: Table) -> bool:
     if not (study.treatment and study.outcome):
         st.caption("Choose a treatment and an outcome to go on.")
         return False
+    if settings.pairing and not (settings.pairing.content and settings.pairing.treatment):
+        st.caption("Choose the second item's columns to go on.")
+        return False
     try:
         data = _prepared(analysis.id, analysis.model_dump_json(include={"study", "gpi"}), analysis)
         items = list(dict.fromkeys(items_of(data, settings))) if study.text or study.image else []

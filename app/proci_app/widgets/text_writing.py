@@ -1,8 +1,9 @@
 """Writing new texts from a column of prompts, for an experiment that has yet to be run."""
 
+from functools import partial
+
 import streamlit as st
 
-from proci_app import session
 from proci_app.text import plain
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.table import Table
@@ -29,26 +30,22 @@ class ProgressBar(Progress):
 
 
 def show(analysis: Analysis, table: Table) -> None:
-    options, model = list(table.frame.select_dtypes(exclude="number").columns), analysis.gpi.model_for(analysis.study)
+    options, kept = list(table.frame.select_dtypes(exclude="number").columns), f"texts written for {analysis.id}"
     with st.expander("No texts yet? Write them from prompts"):
-        st.caption(
-            plain(f"{model} writes one for each prompt. Collect your outcomes for them, then upload that table.")
-        )
+        st.caption("The model writes one for each prompt. Collect your outcomes for them, then upload that table.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            prompts = st.selectbox("Column of prompts", options, None, key=session.key("prompts to write"))
+            prompts = st.selectbox("Column of prompts", options, None)
+            model = st.text_input("Model that writes", analysis.gpi.model_for(analysis.study)).strip()
             tokens = st.number_input("Longest text, in tokens", *TOKEN_RANGE, WRITTEN_TOKENS, 50)
-            pressed = st.button("Write the texts", icon=":material/stylus_note:", disabled=prompts is None)
-        if not (pressed and prompts):
-            return
-        progress = ProgressBar()
-        try:
-            frame = with_written_texts(table, prompts, model, tokens, progress)
-        except ProciError as error:
-            progress.bar.error(plain(str(error)), icon=":material/error:")
-            return
-        progress.bar.caption(
-            f"{frame[FINISHED].count():,} written, of which {(frame[FINISHED] == 0).sum():,} were cut off."
-        )
-        st.dataframe(frame[[prompts, WRITTEN]].head(SHOWN_ROWS), height=220, alt="The prompts and their texts")
-        name = f"{analysis.title}-texts.csv"
-        st.download_button("Table with the texts", spreadsheet_csv(frame, None), name, "text/csv", on_click="ignore")
+        if st.button("Write the texts", icon=":material/stylus_note:", disabled=not (prompts and model)) and prompts:
+            progress = ProgressBar()
+            try:
+                st.session_state[kept] = with_written_texts(table, prompts, model, tokens, progress)
+                progress.bar.empty()
+            except ProciError as error:
+                progress.bar.error(plain(str(error)), icon=":material/error:")
+        if (frame := st.session_state.get(kept)) is not None:
+            st.caption(f"{frame[FINISHED].count():,} written, of which {(frame[FINISHED] == 0).sum():,} were cut off.")
+            st.dataframe(frame[[WRITTEN]].head(SHOWN_ROWS), height=220, alt="The texts that were written")
+            content, name = partial(spreadsheet_csv, frame, None), f"{analysis.title}-texts.csv"
+            st.download_button("Table with the texts", content, name, "text/csv", on_click="ignore")

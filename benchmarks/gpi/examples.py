@@ -1,0 +1,19 @@
+"""The two GPI examples in Chromium, from the click to the answer, with nothing cached but the models' files."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks.app import wait
+from benchmarks.app_rows import SCREENSHOTS
+from benchmarks.browser import button, open_page, running_app
+from proci_engine.analysis.examples import GPI_EXAMPLES, describe_example
+
+if __name__ == "__main__":
+    for name in GPI_EXAMPLES:
+        with tempfile.TemporaryDirectory() as folder, open_page(height=1300) as page, running_app(Path(folder)) as url:
+            page.goto(url)
+            opening = button(page, f"Open {describe_example(name).title.lower()}")
+            opening.wait_for()
+            wait(name, opening, page.get_by_text("What it assumes"))
+            print(page.get_by_role("heading").first.inner_text())
+            page.screenshot(path=SCREENSHOTS / f"example-{name}.png")
