@@ -24,6 +24,7 @@ SHOWN_TEXTS, SHOWN_IMAGES, THUMBNAIL = 3, 12, 72
 
 def show(result: GpiResult) -> None:
     words, findings = GpiPhrases(result), gpi_findings(result)
+    st.caption(plain(" · ".join(filter(None, (result.analysis.title, result.analysis.study.introduction)))))
     st.markdown(f"#### {plain(words.answer)}", anchors=False)
     if doubt := caveat(findings):
         st.caption(plain(doubt))
