@@ -1,4 +1,4 @@
-"""Single words that bear on the outcome. A vector averages a whole text, and so blurs whether one word is in it."""
+"""Words and pairs of words that bear on the outcome. A vector averages a whole text, which blurs each word in it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from proci_engine.runtime.device import to_numpy, to_tensor
 from proci_engine.stats.ridge import with_intercept
 
 WORD = r"[\u3040-\u30ff\u4e00-\u9fff]|[^\W\u3040-\u30ff\u4e00-\u9fff]+"  # scripts without spaces go by character
-FEWEST_TEXTS, VOCABULARY, MOST_CHOSEN = 10, 5_000, 20
+FEWEST_TEXTS, VOCABULARY, MOST_CHOSEN = 10, 10_000, 20
 FALSE_ALARMS = 0.02  # the chance of choosing any idle word
 ONE_SIDED = 5  # times as common in one arm
 
@@ -25,7 +25,9 @@ class Words:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Words | None":
-        counter = CountVectorizer(token_pattern=WORD, binary=True, min_df=FEWEST_TEXTS, max_features=VOCABULARY)
+        counter = CountVectorizer(
+            token_pattern=WORD, ngram_range=(1, 2), binary=True, min_df=FEWEST_TEXTS, max_features=VOCABULARY
+        )
         try:
             present = counter.fit_transform(texts).tocsc().astype(np.float64)
         except ValueError:  # no word is common enough

@@ -6,9 +6,11 @@ from proci_app import session
 from proci_app.text import plain
 from proci_app.widgets import (
     gpi_form,
+    gpi_settings,
     gpi_start,
     method_choice,
     model_choice,
+    pair_form,
     row_filters,
     row_plan,
     study_form,
@@ -77,18 +79,18 @@ with st.container(horizontal_alignment="center"), st.container(width=1000):
             if analysis.kind == "gpi":
                 gpi_form.content(analysis, table)
         with st.container():
-            (gpi_form.pairs if analysis.kind == "gpi" and analysis.gpi.pairing else study_form.question)(
+            (pair_form.question if analysis.kind == "gpi" and analysis.gpi.pairing else study_form.question)(
                 analysis, table
             )
         row_filters.show(analysis, table)
     with st.card("2. What was measured before treatment"):
         study_form.covariates(analysis, table)
         with st.container():
-            (gpi_form.other_columns if analysis.kind == "gpi" else study_form.text_column)(analysis, table)
+            (pair_form.second_covariates if analysis.kind == "gpi" else study_form.text_column)(analysis, table)
         variable_table.show(analysis, table)
     if analysis.kind == "gpi":
         with st.card("3. Check and start"):
-            gpi_form.settings(analysis, table)
+            gpi_settings.show(analysis, table)
             gpi_start.show(analysis, table)
         st.stop()
     with st.card("3. Who proposes confounders, and how"):
