@@ -104,10 +104,11 @@ def _deconfounder(result: GpiResult, words: GpiPhrases) -> Finding:
         share, used = found.deconfounder.explained, found.deconfounder.words
         verdict = f"In held-out rows, the {content} predicts {share:.0%} of the variation left in the outcome."
         pairs = [(result.estimates[0], list(result.plain.values())[-1])]
-    verdict += f" These words count by themselves: {listing(list(used), 6)}." if used else ""
+    verdict += f" These words count by themselves: {listing([repr(word) for word in used], 6)}." if used else ""
     adjusted, plain = max(pairs, key=lambda pair: abs(pair[0].estimate - pair[1].estimate))
     shift = adjusted.estimate - plain.estimate
-    moved = f"Adjusting moved {'the' if len(pairs) == 1 else 'one'} estimate by {words.amount(shift)}."
+    whose = f" for '{found.contests.categories[pairs.index((adjusted, plain))]}'" if isinstance(found, Ranking) else ""
+    moved = f"Adjusting moved the estimate{whose} by {words.amount(shift)}."
     verdict += f" {moved}"
     if adjusted.low <= plain.estimate <= adjusted.high:
         return Finding(True, verdict, "That is within the interval. It cannot rule out what the deconfounder missed.")

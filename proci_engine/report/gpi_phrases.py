@@ -37,7 +37,7 @@ class GpiPhrases:
     @property
     def question(self) -> str:
         if isinstance(self.result.found, Ranking):
-            return f"Which {self.result.analysis.study.bare_meaning(str(self.result.analysis.study.treatment))} wins?"
+            return "Which category wins?"
         return f"Does {self.say.treatment} change {self.say.outcome}?"
 
     def figure(self, value: float) -> str:

@@ -95,7 +95,7 @@ def _curved(task: Task, folds: torch.Tensor, pairs: bool) -> torch.Tensor:
     groups = torch.cat([folds.new_full((block.shape[1],), group) for group, block in enumerate(blocks)])
     nominated = torch.stack([*[train.any(0)] * straight.shape[1], *(by for _, by in curves + crossed)])[groups]
     penalty = _even_penalty(design, train, task, LOOSE_PENALTY).masked_fill(~nominated, SWITCHED_OFF)
-    x = design[task.usable]
+    x = design if task.usable.all() else design[task.usable]  # on a large table a copy takes gigabytes
     guess = torch.nn.functional.pad(slopes, (0, 0, 0, len(penalty) - len(slopes)))
     loose = ridge(x, y, train, penalty, task.binary, first=guess)
     noise = 1.0 if task.binary else min(loss(task, _held_out(task, design, loose, folds)).mean(), y.var())

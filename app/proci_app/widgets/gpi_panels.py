@@ -48,7 +48,7 @@ def show(result: GpiResult) -> None:
         with st.card("Check a suspected confounder"):
             _candidates(result, findings)
     if "Deconfounder" in findings:
-        with st.card("What the deconfounder found"):
+        with (st if result.by_deconfounder else right).card("What the deconfounder found"):
             check_panels.verdict(findings["Deconfounder"])
             _extremes(result)
     with st.card("What it assumes"):
