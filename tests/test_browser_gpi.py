@@ -70,11 +70,14 @@ def test_a_card_is_scored_from_the_texts_and_then_checks_gpi(page, app, server, 
     page.get_by_text("Every covariate was settled").click()
     press(page, "Start the review")
     expect(button(page, "Send texts and score it")).to_be_visible()
+    type_into(page, "Texts to read", "100")
+    shoot(page, "scoring-offer")
     assert not server.records
     press(page, "Send texts and score it")
     expect(card(page)).to_contain_text("Highest-scoring texts")
     expect(card(page)).to_contain_text("Accepting moves the estimate")
     expect(card(page).get_by_role("listitem").first).to_have_text(HOSTILE)
+    assert sum(map(len, server.records)) == 100
     shoot(page, "scored-card")
     press(page, "Accept")
     assert figure(page, "From measured") < 0 < figure(page, "With accepted")

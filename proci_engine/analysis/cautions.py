@@ -74,7 +74,7 @@ def about_scores(confounder: Confounder) -> list[str]:
     if scores.fidelity is not None and scores.fidelity < LEAST_FIDELITY:
         return [
             f"The surrogate reproduces only {scores.fidelity:.0%} of the variation in the scores for "
-            f"'{confounder.name}', so it is only partly adjusted for. A larger row budget may help."
+            f"'{confounder.name}', so it is only partly adjusted for. Let the model read more texts."
         ]
     return []
 

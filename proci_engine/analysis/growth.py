@@ -74,7 +74,7 @@ def next_trial(analysis: Analysis, baseline: Baseline, models: Models, progress:
 
 
 def next_scores(analysis: Analysis, baseline: Baseline, models: Models, progress: Progress) -> Change:
-    name, budget = analysis.open_scorings[0], analysis.row_settings.budget_for(analysis.model)
+    name, budget = analysis.open_scorings[0], analysis.texts_to_read
     scores = score_texts(baseline, analysis.card(name).confounder, models(analysis.model), budget, progress)
     return lambda latest: latest.with_scores(name, scores) if name in latest.open_scorings else latest
 

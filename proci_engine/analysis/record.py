@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from proci_engine.confounders.belief import Confounder, TextScores
-from proci_engine.confounders.rows.topics import RowAnswers, RowSettings, Topic
+from proci_engine.confounders.rows.topics import MAX_BUDGET, RowAnswers, RowSettings, Topic
 from proci_engine.data.study import Record, Study
 from proci_engine.diagnostics.drill.trial import Trial
 from proci_engine.gpi.settings import Settings
@@ -75,6 +75,7 @@ class Analysis(Record):
     trials: tuple[Trial, ...] = ()
     scorings: tuple[str, ...] = ()  # the cards that are to be scored from the text column
     score_all: bool = False
+    text_budget: int | None = Field(default=None, ge=1, le=MAX_BUDGET)  # None: the row budget
     text_servers: tuple[str, ...] = ()  # the addresses to which the analyst has agreed to send texts
     gpi: Settings = Settings()
     represented: bool = False  # a GPI analysis's vectors are saved beside it
@@ -154,6 +155,10 @@ class Analysis(Record):
             return []
         unscored = [card.original.name for card in self.cards if not card.scores]
         return [name for name in unscored if self.score_all or name in self.scorings]
+
+    @property
+    def texts_to_read(self) -> int:
+        return self.text_budget or self.row_settings.budget_for(self.model)
 
     def allow_texts(self) -> Self:
         return self.but(text_servers=tuple(dict.fromkeys(filter(None, (*self.text_servers, self.model.base_url)))))

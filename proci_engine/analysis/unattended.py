@@ -94,7 +94,7 @@ def run(
 
 
 def _agreed_to_texts(analysis: Analysis, sample: Sample, send_rows: bool) -> Analysis:
-    count = min(texts_of(sample).nunique(), analysis.row_settings.budget_for(analysis.model))
+    count = min(texts_of(sample).nunique(), analysis.texts_to_read)
     if not send_rows and not analysis.model.on_this_machine:
         raise ConsentError(
             f"Nothing was sent, because {count:,} texts from '{sample.study.text}' would go to "

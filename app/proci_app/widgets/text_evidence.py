@@ -13,6 +13,7 @@ from proci_engine.analysis.fitted import AnyImputer
 from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.evidence import extreme_texts
+from proci_engine.confounders.rows.topics import MAX_BUDGET, MIN_BUDGET
 from proci_engine.confounders.text_scoring import texts_of
 from proci_engine.report.phrases import Phrases
 from proci_engine.report.score_phrases import score_source
@@ -35,19 +36,23 @@ def offer(analysis: Analysis, confounder: Confounder, say: Phrases) -> None:
         )
         return
     try:
-        count = min(texts_of(say.sample).nunique(), analysis.row_settings.budget_for(model))
+        most = min(texts_of(say.sample).nunique(), MAX_BUDGET)
     except InputError as error:
         st.caption(plain(str(error)))
         return
 
-    def ask(latest: Analysis) -> Analysis:
-        return latest.allow_texts().ask_for_scores(name)
+    key = session.key("texts to read", name)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    def ask(latest: Analysis) -> Analysis:
+        return latest.but(text_budget=st.session_state[key]).allow_texts().ask_for_scores(name)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        least, usual = min(MIN_BUDGET, most), min(analysis.texts_to_read, most)
+        st.number_input("Texts to read", least, most, max(least, usual), 100, key=key, width=150)
         label = "Send texts and score it" if model.base_url else "Score it from the texts"
         st.button(label, f"score {name}", on_click=session.save, args=(ask,), icon=":material/plagiarism:")
-        reader = f"{count:,} texts go to {model.base_url}" if model.base_url else f"The model reads {count:,} texts"
-        st.caption(plain(f"{reader}, without treatment or outcome. Its values then rest on evidence."))
+    reader = f"They go to {model.base_url}" if model.base_url else "On a CPU the model reads about one a second"
+    st.caption(plain(f"{reader}, without treatment or outcome. The confounder's values then rest on evidence."))
 
 
 def show(confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None:
