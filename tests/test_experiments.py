@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from proci_app import command
+from proci_app import command, options
 from proci_engine import ModelSpec
 from proci_engine.analysis.examples import example_file
 from proci_engine.estimators.registry import ESTIMATORS
@@ -132,4 +132,4 @@ def test_a_folder_without_the_data_says_where_to_look(tmp_path, capsys):
 
 
 def test_the_help_lists_what_exists():
-    assert (command.EXPERIMENTS.split(", "), command.ESTIMATORS.split(", ")) == (list(EXPERIMENTS), list(ESTIMATORS))
+    assert (options.EXPERIMENTS.split(", "), options.ESTIMATORS.split(", ")) == (list(EXPERIMENTS), list(ESTIMATORS))

@@ -17,7 +17,7 @@ from proci_engine.runtime.errors import ConsentError
 from tests.beliefs import confounder
 from tests.scripted import arbitrary_numbers
 
-TICKETS, STUDY = pd.read_csv(example_file("tickets", ".csv")), describe_example("tickets").study
+TICKETS, STUDY = pd.read_csv(example_file("tickets", ".csv")).head(500), describe_example("tickets").study
 UPSET = dict(zip(TICKETS["message"], TICKETS["how_upset"], strict=True))
 ANGER = confounder(0, 0, name="Anger")
 

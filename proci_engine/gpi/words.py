@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from scipy.special import ndtri
-from sklearn.feature_extraction.text import CountVectorizer
 
 from proci_engine.runtime.device import to_numpy, to_tensor
 from proci_engine.stats.ridge import with_intercept
@@ -25,6 +24,8 @@ class Words:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Words | None":
+        from sklearn.feature_extraction.text import CountVectorizer  # or every start of the app would wait for it
+
         counter = CountVectorizer(
             token_pattern=WORD, ngram_range=(1, 2), binary=True, min_df=FEWEST_TEXTS, max_features=VOCABULARY
         )

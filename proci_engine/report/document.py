@@ -18,9 +18,10 @@ from proci_engine.diagnostics.subgroups import sharpest_split, subgroups
 from proci_engine.report import check_figures, drill_phrases, review_figures, sensitivity_figures, sensitivity_phrases
 from proci_engine.report.assumptions import assumed
 from proci_engine.report.findings import CHECKS
-from proci_engine.report.phrases import METHOD, PASS_MEANS, Phrases, p_value
+from proci_engine.report.phrases import PASS_MEANS, Phrases, p_value
 from proci_engine.report.result_figures import forest, information_bars
 from proci_engine.report.row_phrases import check_sentence
+from proci_engine.report.score_phrases import method_sentence
 from proci_engine.report.summary import all_findings
 from proci_engine.runtime.versions import versions
 
@@ -65,7 +66,7 @@ def html_report(result: Result) -> str:
         findings=all_findings(result),
         drill_phrases=drill_phrases,
         forest=forest(list(result.estimators.values()), say),
-        method=METHOD[analysis.method],
+        method=method_sentence(analysis),
         record=_record(result),
     )
 

@@ -1,7 +1,9 @@
 """Where the values of a confounder that was scored from text come from."""
 
+from proci_engine.analysis.record import Analysis
 from proci_engine.confounders.belief import TextScores
 from proci_engine.data.sample import Sample
+from proci_engine.report.phrases import METHOD
 
 
 def score_source(scores: TextScores, sample: Sample) -> str:
@@ -14,3 +16,8 @@ def score_source(scores: TextScores, sample: Sample) -> str:
         )
     lacking = len(sample) - len(scores.rows)
     return source + (f" The rows without a text ({lacking:,}) get the average." if lacking else "")
+
+
+def method_sentence(analysis: Analysis) -> str:
+    scored = any(card.scores for card in analysis.cards)
+    return METHOD[analysis.method] + " The exceptions are the confounders that it scored from the texts alone." * scored

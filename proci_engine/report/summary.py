@@ -10,8 +10,8 @@ from proci_engine.report import row_phrases
 from proci_engine.report.assumptions import assumed
 from proci_engine.report.drill_phrases import by_model, drill_finding, drill_lines
 from proci_engine.report.findings import CHECKS, Finding
-from proci_engine.report.phrases import METHOD, PASS_MEANS, Phrases, p_value
-from proci_engine.report.score_phrases import score_source
+from proci_engine.report.phrases import PASS_MEANS, Phrases, p_value
+from proci_engine.report.score_phrases import method_sentence, score_source
 from proci_engine.report.sensitivity_phrases import (
     benchmark_sentence,
     e_value_sentence,
@@ -56,7 +56,7 @@ def as_text(result: Result) -> str:
         p_values = ", ".join("not tested" if each is None else p_value(each) for each in result.p_values)
         lines += ["", f"KCIT p-value by round{' (not evidence)' if doubted else ''}: {p_values}"]
         lines += [row_phrases.check_sentence(result.check)] if result.check else []
-        lines += [METHOD[method]] if doubted else [PASS_MEANS[method], METHOD[method]]
+        lines += [*([] if doubted else [PASS_MEANS[method]]), method_sentence(result.analysis)]
     lines += ["", tipping_sentence(result, say), robustness_sentence(result), benchmark_sentence(result, say)]
     lines += [e_value_sentence(result), ""]
     lines += finding_lines(all_findings(result))

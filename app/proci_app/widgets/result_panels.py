@@ -12,7 +12,8 @@ from proci_engine.analysis.result import Result
 from proci_engine.diagnostics import information as informations
 from proci_engine.report import result_figures, row_phrases
 from proci_engine.report.assumptions import assumed
-from proci_engine.report.phrases import METHOD, Phrases
+from proci_engine.report.phrases import Phrases
+from proci_engine.report.score_phrases import method_sentence
 
 
 def headline(result: Result, say: Phrases) -> None:
@@ -31,7 +32,7 @@ def headline(result: Result, say: Phrases) -> None:
             st.caption("Every strength at the least or most favourable end of its range, before sampling error")
     population = result.measured.population
     whose = f"The effect is for {population.description} ({population.estimand.upper()})."
-    st.caption(plain(f"{whose} {METHOD[result.analysis.method]}"))
+    st.caption(plain(f"{whose} {method_sentence(result.analysis)}"))
     if result.check:
         st.caption(plain(row_phrases.check_sentence(result.check)))
     if result.warnings:
