@@ -35,7 +35,7 @@ METHOD = {
 def number(value: float, signed: bool = False) -> str:
     """About three digits, without an exponent."""
     decimals = 0 if value == 0 else min(max(2 - math.floor(math.log10(abs(value))), 0), 12)
-    text = f"{value:{'+' if signed and value else ''},.{decimals}f}".replace("-", "\u2212")
+    text = f"{value + 0.0:{'+' if signed and value else ''},.{decimals}f}".replace("-", "\u2212")
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
