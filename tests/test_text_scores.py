@@ -9,7 +9,8 @@ import pytest
 from proci_engine import ModelSpec, RowSettings, replay, run, run_gpi, save
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.analysis.gpi_runs import gpi_copy
-from proci_engine.analysis.record import Analysis
+from proci_engine.analysis.record import Analysis, Card
+from proci_engine.confounders.belief import TextScores
 from proci_engine.confounders.evidence import extreme_texts
 from proci_engine.report.json_summary import as_json
 from proci_engine.report.summary import as_text
@@ -73,6 +74,16 @@ def test_a_surrogate_extends_the_budget_and_stated_confounders_add_to_scored_one
         result.adjusted.interval, abs=0.02
     )
     assert imputer.estimate([scored, confounder(1, 5, name="strong")]).value < result.adjusted.value - 0.8
+
+
+def test_an_edit_that_comes_after_the_scores_loses_neither_them_nor_what_was_stated():
+    stated, scores = confounder(1, 2, name="Anger"), TextScores(model="m", rows=[1, 2], values=[0, 1], asked=2)
+    unscored = Analysis(study=STUDY, cards=[Card(original=stated)])
+    other = confounder(2, 3, name="Anger")
+    assert unscored.revise("Anger", lambda _: other).card("Anger").edited == other
+    late = unscored.with_scores("Anger", scores).revise("Anger", lambda _: other)
+    assert late.card("Anger").confounder.scores == late.edit(other).card("Anger").scores == scores
+    assert late.with_scores("Anger", None).card("Anger").confounder == stated
 
 
 def test_no_text_leaves_this_machine_unasked(server):

@@ -1,7 +1,7 @@
 """An analysis as it is saved, and the changes an analyst can make to it. Each change returns a new one."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
@@ -216,10 +216,13 @@ class Analysis(Record):
 
     def edit(self, confounder: Confounder) -> Self:
         card = self.card(confounder.name)
-        edited = Card(
-            original=card.original, edited=None if confounder == card.original else confounder, model=card.model
-        )
+        edited = card.model_copy(update={"edited": None if confounder == card.original else confounder})
         return self.but(cards=tuple(edited if each is card else each for each in self.cards))
+
+    def revise(self, name: str, change: Callable[[Confounder], Confounder]) -> Self:
+        """Scores can arrive while the editor is still on screen. They stand, and leave nothing to change."""
+        card = self.card(name)
+        return self if card.scores else self.edit(change(card.confounder))
 
     def decide(self, name: str, accepted: bool, reason: str = "", unattended: bool = False) -> Self:
         if name not in (confounder.name for confounder in self.undecided):

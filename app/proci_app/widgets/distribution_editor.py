@@ -28,7 +28,7 @@ def show(card: Card, sample: Sample, with_assumptions: bool) -> None:
 
         def save() -> None:
             value = st.session_state[key]
-            session.save(lambda latest: latest.edit(change(latest.card(confounder.name).confounder, value)))
+            session.save(lambda latest: latest.revise(confounder.name, lambda old: change(old, value)))
             if reset:
                 session.reset_widgets()
 

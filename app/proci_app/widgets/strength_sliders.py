@@ -50,9 +50,7 @@ def _slider(
 
     def save() -> None:
         ends = Range.between(*(values[label] for label in st.session_state[key]))
-        session.save(
-            lambda latest: latest.edit(latest.card(confounder.name).confounder.with_strength(contrast, side, ends))
-        )
+        session.save(lambda latest: latest.revise(confounder.name, lambda old: old.with_strength(contrast, side, ends)))
 
     author = "you" if getattr(strength, f"{side}_set_by") == "analyst" else "the model"
     st.select_slider(
