@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.browser import metric, open_page, press, running_app
+from benchmarks.browser import metric, open_page, press, running_app, type_into
 
 SCREENSHOTS = Path(__file__).parent.parent / "test-screenshots"
 
@@ -35,6 +35,12 @@ def shoot(page, name):
 def upload(page, app, content, name="study.csv"):
     page.goto(app)
     page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/csv", "buffer": content.encode()})
+
+
+def use_server(page, server):
+    page.get_by_text("Another server").click()
+    type_into(page, "Address", server.url)
+    type_into(page, "Model name", "scripted")
 
 
 def download(page, label, path):

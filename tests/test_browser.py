@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import button, free_port, metric, pick, press, running_app, settle, type_into
 from benchmarks.designs import simulate
-from tests.screens import card, figure, shoot, upload
+from tests.screens import card, figure, shoot, upload, use_server
 from tests.scripted import NAMES, failure, sensible_answer
 
 HOSTILE = "![x](/leak.png) <a href=/leak>y</a> www.a.example :smile: $z$"
@@ -24,9 +24,7 @@ def describe(page, app, server, covariate="age"):
     pick(page, "Outcome", "fitness")
     type_into(page, "Introduction", "Adults at one clinic in 2020. Some were offered coaching.")
     pick(page, "Covariates", covariate, "b", "c")
-    page.get_by_text("Another server").click()
-    type_into(page, "Address", server.url)
-    type_into(page, "Model name", "scripted")
+    use_server(page, server)
 
 
 def start(page):

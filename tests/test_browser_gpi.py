@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import button, metric, pick, press, settle, type_into
 from proci_engine.analysis.examples import describe_example, example_file
-from tests.screens import card, download, figure, shoot, upload
+from tests.screens import card, download, figure, shoot, upload, use_server
 from tests.test_text_scores import TICKETS, UPSET, reads_the_mood
 
 HOSTILE = "![x](/leak.png) <img src=/leak.png>"
@@ -62,9 +62,7 @@ def test_a_card_is_scored_from_the_texts_and_then_checks_gpi(page, app, server, 
     pick(page, "Outcome", "satisfaction")
     pick(page, "Covariates", "years_as_customer")
     pick(page, "Text column", "message")
-    page.get_by_text("Another server").click()
-    type_into(page, "Address", server.url)
-    type_into(page, "Model name", "scripted")
+    use_server(page, server)
     page.get_by_text("More settings").click()
     type_into(page, "Proposals to prepare", "1")
     page.get_by_text("Every covariate was settled").click()

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import metric, pick, press, settle, type_into
 from benchmarks.designs import simulate
-from tests.screens import SCREENSHOTS, card, download, figure, shoot, upload
+from tests.screens import SCREENSHOTS, card, download, figure, shoot, upload, use_server
 from tests.scripted import NAMES
 
 HOSTILE = "</script><img src=/leak.png><b>"
@@ -25,9 +25,7 @@ def test_thresholds_filters_the_drill_the_report_and_a_colleagues_copy(page, app
     expect(page.get_by_text("seen is at most")).to_be_visible()
     pick(page, "site is one of", "0", "2")
     pick(page, "Covariates", HOSTILE, "motivation")
-    page.get_by_text("Another server").click()
-    type_into(page, "Address", server.url)
-    type_into(page, "Model name", "scripted")
+    use_server(page, server)
     expect(metric(page, "Treated")).to_have_text(str(len(frame.query("t > 7 and site != 1"))))
     expect(metric(page, "Raw gap")).to_contain_text("points")
     page.get_by_label("Introduction").scroll_into_view_if_needed()

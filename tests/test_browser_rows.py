@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import button, metric, pick, press, settle, type_into
 from benchmarks.designs import simulate
 from tests.oracle import oracle
-from tests.screens import card, figure, shoot, upload
+from tests.screens import card, figure, shoot, upload, use_server
 from tests.scripted import NAMES, ScriptedServer
 
 
@@ -20,9 +20,7 @@ def test_the_loop_runs_to_its_end_and_no_row_is_sent_before_agreement(page, app,
     pick(page, "Covariates", *"abcde")
     page.get_by_text("Ask about each row").click()
     settle(page)
-    page.get_by_text("Another server").click()
-    type_into(page, "Address", server.url)
-    type_into(page, "Model name", "scripted")
+    use_server(page, server)
     page.get_by_text("More settings").click()
     type_into(page, "Proposals to prepare", "2")
     page.get_by_text("Every covariate was settled").click()

@@ -45,7 +45,6 @@ def two_arms(seed: int, recorded: bool, twist: str = "", rows: int = 2_000, widt
     pull = {
         "oblique": u1 - 0.7 * u2 + latent[:, 3] - 1,  # not the outcome's own direction
         "curved": 0.5 * u1 + 0.6 * (np.minimum(u3**2, 4) - 1),
-        "inseparable": 30 * (u1 + 0.5 * u2),
     }.get(twist, u1 + 0.5 * u2)
     t = (pull > luck).astype(float)
     y = t * (effect + (twist == "oblique") * u2) + 2 * u1 + u2 + 0.5 * u3**2 + noise

@@ -8,6 +8,7 @@ import torch
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.table import Table
 from proci_engine.gpi.curve import Curve
+from proci_engine.gpi.deconfounder import Deconfounder
 from proci_engine.gpi.effect import Effect
 from proci_engine.gpi.fitting import Fitted, content_of, fit
 from proci_engine.gpi.inputs import candidate_values, items_of, prepare_gpi
@@ -70,17 +71,20 @@ class GpiResult:
         return with_it.estimate - without.estimate
 
     @property
-    def entangled(self) -> bool:
-        found = self.found
-        return not isinstance(found, Ranking) and found.deconfounder is not None and found.deconfounder.entangled
+    def deconfounder(self) -> Deconfounder | None:
+        return None if isinstance(self.found, Ranking) else self.found.deconfounder
 
     @property
+    def entangled(self) -> bool:
+        return self.deconfounder is not None and self.deconfounder.entangled
+
+    @cached_property
     def by_deconfounder(self) -> list[str]:
         """The different texts or image names, from the highest score down."""
-        if isinstance(self.found, Ranking) or self.found.deconfounder is None:
+        if self.deconfounder is None:
             return []
         items = items_of(self.fitted.data, self.analysis.gpi)
-        order = self.found.deconfounder.features[:, 0].argsort(descending=True).tolist()
+        order = self.deconfounder.features[:, 0].argsort(descending=True).tolist()
         return list(dict.fromkeys(items[place][0] for place in order))
 
     @property

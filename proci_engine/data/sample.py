@@ -120,7 +120,7 @@ def encode(table: Table, study: Study, dose: bool = False) -> Sample:
     arms = (t.argsort(kind="stable").argsort() >= len(t) / 2).astype(np.float64) if dose else t
     _refuse_too_little(study, arms, y, outcome)
     warnings += rare_events(t, y) if outcome.binary and not dose else []
-    features = encode_covariates(frame, study, t, y, warnings)
+    features = _encode_covariates(frame, study, t, y, warnings)
     return Sample(
         table=table,
         study=study,
@@ -182,7 +182,7 @@ def _refuse_too_little(study: Study, t: NDArray[np.float64], y: NDArray[np.float
         )
 
 
-def encode_covariates(
+def _encode_covariates(
     frame: pd.DataFrame, study: Study, t: NDArray[np.float64], y: NDArray[np.float64], warnings: list[str]
 ) -> dict[Feature, NDArray[np.float64]]:
     features: dict[Feature, NDArray[np.float64]] = {}

@@ -53,7 +53,7 @@ def fit_dose_models(sample: Sample, seed: int, progress: Progress) -> DoseModels
     doses, train_on = treatment_terms(sample.t), folds[:, None] != folds.unique()
 
     def slopes(*terms: torch.Tensor) -> torch.Tensor:
-        """Rows by features, each row's from the other folds. The first term is the dose's own curve."""
+        """Folds by features, each fold's fitted on the others. The first term is the dose's own curve."""
         design = with_intercept(torch.cat(terms, 1))
         penalty = design.new_full((design.shape[1], train_on.shape[1]), PENALTY)
         penalty[: 1 + doses.shape[1]] = 1e-6

@@ -10,7 +10,7 @@ from proci_engine.diagnostics.balance import BALANCED, balance
 from proci_engine.diagnostics.overlap import overlap
 from proci_engine.diagnostics.placebo import placebo
 from proci_engine.diagnostics.subgroups import Split, sharpest_split
-from proci_engine.report.phrases import Phrases, p_value
+from proci_engine.report.phrases import Phrases, p_clause
 from proci_engine.stats.intervals import NORMAL_MARGIN
 
 FEW_EFFECTIVE_ROWS, LEAST_EFFECTIVE_SHARE = 100, 0.5
@@ -104,7 +104,7 @@ def split_finding(split: Split) -> Finding:
             f"'{split.column}' has no two groups with enough rows in both arms.",
             "Try another covariate, or bring more rows.",
         )
-    p = f"p {'' if split.p_value < 0.001 else '= '}{p_value(split.p_value)}, allowing for all covariates"
+    p = f"{p_clause(split.p_value)}, allowing for all covariates"
     if split.differs:
         return Finding(
             False,

@@ -11,7 +11,7 @@ from proci_engine.gpi.pairs import Ranking
 from proci_engine.gpi.plain import Interval
 from proci_engine.report.findings import Finding, overlap_finding
 from proci_engine.report.gpi_phrases import GpiPhrases
-from proci_engine.report.phrases import number, p_value
+from proci_engine.report.phrases import number, p_clause
 
 MOST_CAPPED, LEAST_EFFECTIVE = 0.02, 0.15
 
@@ -123,10 +123,9 @@ def _deconfounder(result: GpiResult, words: GpiPhrases) -> Finding:
 
 def _suspect(result: GpiResult, name: str, words: GpiPhrases) -> Finding:
     found, shift, main = result.residual_checks[name], result.shift_with(name), result.estimates[0]
-    p = f"p {'' if found.p_value < 0.001 else '= '}{p_value(found.p_value)}"
     verdict = (
         f"The residuals' rank correlation with '{name}' is {number(round(found.rho, 3), signed=True)} "
-        f"({p}, {found.rows:,} rows)."
+        f"({p_clause(found.p_value)}, {found.rows:,} rows)."
     )
     verdict += "" if shift is None else f" As a covariate, it would move the estimate by about {words.amount(shift)}."
     if found.p_value < LEVEL or result.entangled or abs(shift or 0) > (main.high - main.estimate) / 2:

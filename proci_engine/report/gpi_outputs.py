@@ -7,7 +7,6 @@ import pandas as pd
 
 from proci_engine.analysis.gpi_result import GpiResult
 from proci_engine.gpi.curve import Curve
-from proci_engine.gpi.deconfounder import Deconfounder
 from proci_engine.gpi.effect import Effect
 from proci_engine.gpi.pairs import Ranking
 from proci_engine.report.check_figures import overlap_histogram
@@ -21,10 +20,6 @@ from proci_engine.runtime.device import to_numpy
 from proci_engine.runtime.versions import versions
 
 CURVE_LINES = 5  # apart
-
-
-def _deconfounder(result: GpiResult) -> Deconfounder | None:
-    return None if isinstance(result.found, Ranking) else result.found.deconfounder
 
 
 def gpi_text(result: GpiResult) -> str:
@@ -48,7 +43,8 @@ def _curve(found: Curve) -> dict[str, list[float]]:
 
 
 def gpi_json(result: GpiResult) -> dict[str, Any]:
-    found, analysis, learnt = result.found, result.analysis, _deconfounder(result)
+    found, analysis, learnt = result.found, result.analysis, result.deconfounder
+    findings = gpi_findings(result)
     own: dict[str, Any]
     if isinstance(found, Ranking):
         categories = [
@@ -80,10 +76,10 @@ def gpi_json(result: GpiResult) -> dict[str, Any]:
         },
         "diagnostics": {
             title.lower(): {"passed": each.passed, "verdict": each.verdict, "remedy": each.remedy}
-            for title, each in gpi_findings(result).items()
+            for title, each in findings.items()
         },
         "versions": versions(),
-        "caveat": caveat(gpi_findings(result)) or None,
+        "caveat": caveat(findings) or None,
         "warnings": list(result.warnings),
     }
 
@@ -108,7 +104,7 @@ def gpi_report(result: GpiResult) -> str:
 
 
 def gpi_table(result: GpiResult) -> pd.DataFrame:
-    found, learnt, added = result.found, _deconfounder(result), {}
+    found, learnt, added = result.found, result.deconfounder, {}
     if learnt:
         added["deconfounder (modelled)"] = to_numpy(learnt.features[:, 0])
     if isinstance(found, Effect):

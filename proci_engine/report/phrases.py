@@ -43,6 +43,10 @@ def p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
+def p_clause(value: float) -> str:
+    return f"p {'' if value < 0.001 else '= '}{p_value(value)}"
+
+
 def ratio(log_odds: float) -> str:
     return f"{float(f'{math.exp(log_odds):.2g}'):g}"
 

@@ -10,6 +10,7 @@ from proci_app.widgets import check_panels, download_buttons, text_evidence
 from proci_app.widgets.charts import chart
 from proci_engine.analysis.gpi_result import GpiResult
 from proci_engine.analysis.record import Analysis
+from proci_engine.confounders.evidence import SHOWN_TEXTS
 from proci_engine.data.images import match_images, pixels
 from proci_engine.gpi.effect import Effect
 from proci_engine.gpi.inputs import candidate_values
@@ -19,7 +20,7 @@ from proci_engine.report.gpi_figures import main_figure
 from proci_engine.report.gpi_findings import caveat, gpi_findings, suspect_title
 from proci_engine.report.gpi_phrases import GpiPhrases
 
-SHOWN_TEXTS, SHOWN_IMAGES, THUMBNAIL = 3, 12, 72
+SHOWN_IMAGES, THUMBNAIL = 12, 72
 
 
 def show(result: GpiResult) -> None:
