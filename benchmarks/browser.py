@@ -75,7 +75,9 @@ def settle(page: Any) -> None:
 
 
 def button(page: Any, name: str) -> Any:
-    return page.get_by_role("button").filter(has=page.get_by_text(name, exact=True))
+    """Not one of the header's: Streamlit shows a Stop of its own there whenever a page is slow to draw."""
+    ours = page.get_by_role("button").and_(page.locator(":not([kind=header])"))
+    return ours.filter(has=page.get_by_text(name, exact=True))
 
 
 def press(page: Any, name: str) -> None:
