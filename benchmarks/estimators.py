@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from benchmarks.designs import STUDY, simulate
-from benchmarks.kcit import timed
+from benchmarks.timing import timed
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.comparison import compare_estimators

@@ -8,7 +8,7 @@ from doubleml import DoubleMLData, DoubleMLIRM
 from lightgbm import LGBMClassifier, LGBMRegressor
 
 from benchmarks.designs import COVARIATES, STUDY, simulate
-from benchmarks.kcit import timed
+from benchmarks.timing import timed
 from proci_engine import run
 
 NOISE = [f"noise{i}" for i in range(15)]

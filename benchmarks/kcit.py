@@ -1,18 +1,10 @@
 """KCIT against causal-learn: agreement and speed on Jobs."""
 
-import time
-from collections.abc import Callable
-from typing import Any
-
 import pandas as pd
 
+from benchmarks.timing import timed
 from proci_engine import kcit
 from proci_engine.analysis.examples import describe_example, example_file
-
-
-def timed(compute: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return compute(), time.perf_counter() - start
 
 
 def speed() -> None:

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import partial
 
-from benchmarks.kcit import timed
+from benchmarks.timing import timed
 from proci_engine import run
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.confounders import prompts

@@ -11,7 +11,7 @@ import transformers
 
 from benchmarks.designs import STUDY, simulate
 from benchmarks.estimators import jobs
-from benchmarks.kcit import timed
+from benchmarks.timing import timed
 from proci_engine import ModelSpec, RowSettings, run
 from proci_engine.confounders.belief import blank_confounder
 from proci_engine.confounders.rows.questions import questions

@@ -9,8 +9,8 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import cross_fit, make_folds
 from proci_engine.stats.intervals import mixture_interval
-from proci_engine.stats.learners import Task
 from proci_engine.stats.ridge import ridge, with_intercept
+from proci_engine.stats.task import Task
 
 
 @pytest.mark.parametrize("binary", [False, True])

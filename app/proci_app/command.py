@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from proci_app.gpi_options import generate_options, gpi_options
 from proci_app.options import experiment_options, replay_options, run_options
+from proci_engine.runtime.cluster import on_cluster
 from proci_engine.runtime.errors import ProciError
+from proci_engine.runtime.memory import explaining_memory
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -25,29 +27,34 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _carry_out(arguments: argparse.Namespace) -> None:
+    if arguments.command == "run":
+        from proci_app.run_command import run_command
+
+        run_command(arguments)
+    elif arguments.command in ("gpi", "generate"):
+        from proci_app.gpi_commands import generate_command, gpi_command
+
+        (gpi_command if arguments.command == "gpi" else generate_command)(arguments)
+    elif arguments.command == "replay":
+        from proci_app.replay_command import replay_command
+
+        replay_command(arguments)
+    elif arguments.command == "experiment":
+        from proci_app.experiment_command import experiment_command
+
+        experiment_command(arguments)
+    else:
+        from proci_app.server import serve
+
+        serve(arguments.port, open_browser=not arguments.no_browser)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     try:
-        if arguments.command == "run":
-            from proci_app.run_command import run_command
-
-            run_command(arguments)
-        elif arguments.command in ("gpi", "generate"):
-            from proci_app.gpi_commands import generate_command, gpi_command
-
-            (gpi_command if arguments.command == "gpi" else generate_command)(arguments)
-        elif arguments.command == "replay":
-            from proci_app.replay_command import replay_command
-
-            replay_command(arguments)
-        elif arguments.command == "experiment":
-            from proci_app.experiment_command import experiment_command
-
-            experiment_command(arguments)
-        else:
-            from proci_app.server import serve
-
-            serve(arguments.port, open_browser=not arguments.no_browser)
+        with explaining_memory(), on_cluster(getattr(arguments, "dask", None)):
+            _carry_out(arguments)
     except ProciError as error:
         print(f"proci: {error}", file=sys.stderr)
         return 2

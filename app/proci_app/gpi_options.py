@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from proci_app.options import listed, output_options, study_options
+from proci_app.options import dask_option, listed, output_options, study_options
 
 
 def gpi_options(parser: argparse.ArgumentParser) -> None:
@@ -33,6 +33,7 @@ def gpi_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, default=0, metavar="N", help="fixes every random choice (default: 0)")
     output_options(parser)
+    dask_option(parser)
     add = parser.add_argument_group(
         "paired comparisons, in which the columns above describe the first item"
     ).add_argument

@@ -85,7 +85,12 @@ def output_options(parser: argparse.ArgumentParser) -> None:
     add("--overwrite", action="store_true", help="let --save replace files that exist")
 
 
+def dask_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dask", metavar="ADDRESS", help="spread the fits over this scheduler, like tcp://host:8786")
+
+
 def _estimator_options(parser: argparse.ArgumentParser, estimators_are: str) -> None:
+    dask_option(parser)
     add = parser.add_argument
     add("--estimators", default="", type=listed, metavar="A,B|all", help=f"{estimators_are}: {ESTIMATORS}")
     add("--grid", choices=("quick", "paper"), default="quick", help="the settings that the networks choose among")

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.gpi.real import clothing_reviews, standard
-from benchmarks.kcit import timed
 from benchmarks.tables import print_table
+from benchmarks.timing import timed
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.analysis.unattended import run
 from proci_engine.confounders.belief import blank_confounder

@@ -20,8 +20,8 @@ import pandas as pd
 import torch
 
 from benchmarks.gpi import designs
-from benchmarks.kcit import timed
 from benchmarks.tables import print_table
+from benchmarks.timing import timed
 from proci_engine.gpi.arrays import estimate_curve, estimate_effect, estimate_pairs
 from proci_engine.gpi.representations.text_model import TextModel
 from proci_engine.gpi.representations.texts import MAX_TOKENS, TEXT_MODEL

@@ -14,9 +14,11 @@ from proci_engine.data.table import Table, as_table
 from proci_engine.gpi.inputs import prepare_gpi, represent
 from proci_engine.gpi.settings import Settings
 from proci_engine.runtime.errors import InputError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 
 
+@explaining_memory()
 def run_gpi(
     data: str | Path | pd.DataFrame | Table,
     study: Study,

@@ -13,9 +13,11 @@ from proci_engine.data.sample import prepare
 from proci_engine.estimators.grids import grid_named
 from proci_engine.estimators.registry import estimator_names
 from proci_engine.runtime.errors import InputError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 
 
+@explaining_memory()
 def replay(
     path: str | Path, *, estimators: Sequence[str] = (), grid: str = "quick", progress: Progress | None = None
 ) -> Result | GpiResult:

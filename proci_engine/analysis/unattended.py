@@ -26,9 +26,11 @@ from proci_engine.estimators.registry import estimator_names
 from proci_engine.llm.loading import open_model
 from proci_engine.llm.providers import ModelSpec, choose_model
 from proci_engine.runtime.errors import ConsentError, InputError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 
 
+@explaining_memory()
 def run(
     data: str | Path | pd.DataFrame | Table,
     study: Study,

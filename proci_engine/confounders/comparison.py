@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.imputer import Imputer, imputed_features
@@ -9,6 +10,7 @@ from proci_engine.estimators.estimate import Estimate
 from proci_engine.estimators.grids import GRIDS, Grid
 from proci_engine.estimators.problem import Problem
 from proci_engine.estimators.registry import ESTIMATORS, HEADLINE, HEADLINE_LABEL
+from proci_engine.runtime.cluster import fit_each
 from proci_engine.runtime.progress import Progress
 
 
@@ -37,10 +39,15 @@ def compare_estimators(
         return
     plain = Problem.of(baseline.sample, baseline.seed, grid, baseline.population.known)
     wider = replace(plain, imputed=imputed_features(imputer, accepted)) if accepted else None
+    calls = [
+        partial(ESTIMATORS[name].fit, problem, progress)
+        for name in names
+        for problem in (None if name in measured else plain, wider)
+        if problem
+    ]
+    found = (fit.estimate(baseline.sample.t, baseline.population) for fit in fit_each(calls, plain.leaves_gpu_idle))
     for done, name in enumerate(names):
-        estimator = ESTIMATORS[name]
-        progress.report(f"Fitting {estimator.label}", done / len(names))
+        progress.report(f"Fitting {ESTIMATORS[name].label}", done / len(names))
         if name not in measured:
-            measured[name] = estimator.fit(plain, progress).estimate(baseline.sample.t, baseline.population)
-        adjusted = estimator.fit(wider, progress).estimate(baseline.sample.t, baseline.population) if wider else None
-        yield name, Comparison(estimator.label, measured[name], adjusted)
+            measured[name] = next(found)
+        yield name, Comparison(ESTIMATORS[name].label, measured[name], next(found) if wider else None)

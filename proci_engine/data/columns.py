@@ -68,7 +68,7 @@ def as_numbers(column: pd.Series) -> "pd.Series[float]":
 
 def _refuse_sentinel(numbers: "pd.Series[float]") -> None:
     """A value such as -99 or 998, far beyond all the others, is nearly always a code for "missing"."""
-    distinct = np.sort(numbers.dropna().unique())
+    distinct = np.unique(numbers.dropna())
     codes = [value for value in {*distinct[:4], *distinct[-4:]} if _MISSING_CODE.fullmatch(f"{value:.15g}")]
     rest = distinct[~np.isin(distinct, codes)]
     for code in sorted(codes) if len(rest) > 1 else ():

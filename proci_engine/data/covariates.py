@@ -31,21 +31,27 @@ class Feature:
 
 def encode_covariate(column: pd.Series, kind: Kind | None) -> dict[Feature, NDArray[np.float64]]:
     """Gaps get the median and a feature of their own, so no row is lost. Empty if the column is constant."""
-    name = str(column.name)
+    name, gaps = str(column.name), column.isna()
     features: dict[Feature, pd.Series] = {}
     values = as_numbers(column) if (kind or guess_kind(column)) == "number" else None
     if values is None:
         levels = as_levels(column)
         values = as_yes_no(levels)
     if values is not None:
-        features[Feature(name, two_valued=values.nunique() == 2)] = values.fillna(values.median())
+        features[Feature(name, two_valued=_two_valued(values))] = (
+            values.fillna(values.median()) if gaps.any() else values
+        )
     else:
         features |= {Feature(name, level, True): levels == level for level in _encoded_levels(levels)}
         rare = levels.notna() & ~levels.isin(_common_levels(levels))
         features[Feature(name, RARE_LEVEL, True)] = rare
-    features[Feature(name, MISSING_LEVEL, True)] = column.isna()
+    features[Feature(name, MISSING_LEVEL, True)] = gaps
     arrays = {feature: series.to_numpy(dtype=np.float64) for feature, series in features.items()}
     return {feature: (x - x.mean()) / x.std() for feature, x in arrays.items() if x.max() > x.min()}
+
+
+def _two_valued(values: "pd.Series[float]") -> bool:
+    return values.head(100).nunique() <= 2 and values.nunique() == 2
 
 
 def _common_levels(levels: "pd.Series[str]") -> list[str]:

@@ -45,6 +45,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.t)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Only the encoded numbers go to a cluster: not the table, with its names, texts and unused columns."""
+        return vars(self) | {"table": Table(pd.DataFrame()), "frame": pd.DataFrame()}
+
     @property
     def everyone(self) -> torch.Tensor:
         return torch.arange(len(self), device=self.t.device)

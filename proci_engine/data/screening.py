@@ -23,7 +23,7 @@ def refuse_copies(name: str, features: NDArray[np.float64], targets: dict[str, N
 
 def is_identifier(column: pd.Series) -> bool:
     column = pd.to_numeric(column, errors="coerce")
-    whole = len(column) > 50 and bool((column % 1 == 0).all())
+    whole = len(column) > 50 and all((part % 1 == 0).all() for part in (column.head(), column))
     if not whole or not column.is_unique:
         return False
     named_so = re.search(r"(?<![a-z])(id|seqn|index|row|key)(?![a-z])", str(column.name), re.IGNORECASE)

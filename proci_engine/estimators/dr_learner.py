@@ -10,13 +10,15 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random, derive_seed
 from proci_engine.stats.crossfit import FOLDS, cross_fit, make_folds
 from proci_engine.stats.features import standardise
-from proci_engine.stats.learners import SMOOTH_LEARNERS, Task
+from proci_engine.stats.learners import SMOOTH_LEARNERS
+from proci_engine.stats.task import Task
 
 
 def dr_learner(problem: Problem, progress: Progress) -> Fit:
+    """Each imputation tries the learners that the one before it kept, so they go in turn."""
     fits, nuisance = [], None
-    for number, sample in enumerate(problem.completed()):
-        seed = derive_seed(problem.seed, "dr-learner", number)
+    for number in range(problem.imputations):
+        sample, seed = problem.completed(number), derive_seed(problem.seed, "dr-learner", number)
         nuisance = fit_nuisance(sample, seed, progress, splits=1, like=nuisance, known=problem.known)
         effects = _effects(sample, nuisance, problem.known, seed, progress)
         fits.append(Fit(effects, problem.error(nuisance.factual(sample.t))))

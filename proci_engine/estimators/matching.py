@@ -3,18 +3,19 @@
 import torch
 
 from proci_engine.data.sample import Sample
-from proci_engine.estimators.problem import Fit, Problem, pooled
+from proci_engine.estimators.problem import Fit, Problem
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import FOLDS, make_folds
-from proci_engine.stats.learners import LEARNERS, Task
+from proci_engine.stats.learners import LEARNERS
 from proci_engine.stats.ridge import fit_index
+from proci_engine.stats.task import Task
 
 CALIPER = 0.2  # standard deviations of the log odds of treatment
 
 
 def matching(problem: Problem, progress: Progress) -> Fit:
-    return pooled([_fit(problem, sample, progress) for sample in problem.completed()])
+    return problem.each_imputation(_fit, progress)
 
 
 def _fit(problem: Problem, sample: Sample, progress: Progress) -> Fit:

@@ -1,6 +1,7 @@
 """TARNet, and the three estimators that add to it a penalty on imbalance."""
 
 import itertools
+from functools import partial
 
 import torch
 
@@ -8,6 +9,7 @@ from proci_engine.estimators.imbalance import Imbalance
 from proci_engine.estimators.problem import Fit, Problem
 from proci_engine.estimators.stack import Stack
 from proci_engine.estimators.trainer import Member, outcome_scale, train
+from proci_engine.runtime.cluster import fit_each
 from proci_engine.runtime.progress import Progress
 
 ROWS_AT_ONCE = 10_000
@@ -23,8 +25,9 @@ def members_of(problem: Problem, balanced: bool) -> list[list[Member]]:
 def network(problem: Problem, progress: Progress, imbalance: Imbalance | None = None) -> Fit:
     """The setting with the least mean validation loss, averaged over its runs."""
     settings, candidates = members_of(problem, imbalance is not None), []
-    for size in problem.grid.batch_sizes:  # batches of different sizes cannot share a tensor
-        trained = train(problem, list(itertools.chain(*settings)), size, imbalance, progress)
+    members, sizes = list(itertools.chain(*settings)), problem.grid.batch_sizes
+    stacks = [partial(train, problem, members, size, imbalance, progress) for size in sizes]  # sizes share no tensor
+    for size, trained in zip(sizes, fit_each(stacks, problem.leaves_gpu_idle), strict=True):
         losses = trained.losses.view(len(settings), -1).mean(1)
         best = int(losses.argmin())
         weights = trained.weights.unflatten(0, (len(settings), -1))[best]

@@ -12,7 +12,8 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import FOLDS, cross_fit, make_folds
 from proci_engine.stats.features import standardise
-from proci_engine.stats.learners import LEARNERS, Learner, Task
+from proci_engine.stats.learners import LARGE_LEARNERS, LEARNERS
+from proci_engine.stats.task import Learner, Task
 
 SPLITS = 3
 MIDDLING_ROWS = 2_000  # from here two splits are as steady
@@ -20,9 +21,8 @@ MIDDLING_ROWS = 2_000  # from here two splits are as steady
 # richer ones contain, have no variance left to save.
 LARGE_ROWS = 20_000
 LARGE_FOLDS = 3
-LARGE_LEARNERS = {name: LEARNERS[name] for name in ("interactions", "boosting")}
 ARM_LEARNERS = {name: LEARNERS[name] for name in ("linear", "interactions")}
-HEADLINE_LEARNERS = ARM_LEARNERS | LARGE_LEARNERS
+HEADLINE_LEARNERS = ARM_LEARNERS | {"boosting": LEARNERS["boosting"]}
 LEAST_RISK = 1e-4
 
 

@@ -1,7 +1,8 @@
 """What every estimator beside the headline is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 
 import torch
@@ -9,7 +10,9 @@ import torch
 from proci_engine.data.sample import Sample
 from proci_engine.estimators.estimate import Estimate, Population
 from proci_engine.estimators.grids import GRIDS, Grid
+from proci_engine.runtime.cluster import fit_each
 from proci_engine.runtime.progress import Progress
+from proci_engine.runtime.replay import replays
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import make_folds
 
@@ -36,6 +39,11 @@ class Problem:
         return cls(sample, known, validation & known, seed, grid)
 
     @property
+    def leaves_gpu_idle(self) -> bool:
+        """Whether its networks train so long, in steps so small, that several should run at once."""
+        return replays() and self.grid.epoch_steps is None
+
+    @property
     def imputations(self) -> int:
         return 1 if self.imputed is None else len(self.imputed)
 
@@ -44,12 +52,17 @@ class Problem:
         measured = self.sample.x[rows].expand(self.imputations, -1, -1)
         return measured if self.imputed is None else torch.cat([measured, self.imputed[:, rows]], 2)
 
-    def completed(self) -> Iterator[Sample]:
-        """The sample with each imputation's columns among its covariates."""
+    def completed(self, imputation: int) -> Sample:
+        """The sample with that imputation's columns among its covariates."""
         if self.imputed is None:
-            yield self.sample
-        else:
-            yield from (replace(self.sample, x=torch.cat([self.sample.x, each], 1)) for each in self.imputed)
+            return self.sample
+        return replace(self.sample, x=torch.cat([self.sample.x, self.imputed[imputation]], 1))
+
+    def each_imputation(self, fit: Callable[["Problem", Sample, Progress], "Fit"], progress: Progress) -> "Fit":
+        def one(imputation: int) -> Fit:
+            return fit(self, self.completed(imputation), progress)
+
+        return pooled(list(fit_each([partial(one, imputation) for imputation in range(self.imputations)])))
 
     def error(self, factual: torch.Tensor) -> float:
         """The mean squared error of predicted outcomes in the validation rows, with the arms weighted equally."""

@@ -4,7 +4,7 @@ import torch
 
 from proci_engine.data.sample import Sample
 from proci_engine.estimators.nuisance import both_arms
-from proci_engine.estimators.problem import Fit, Problem, pooled
+from proci_engine.estimators.problem import Fit, Problem
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import cross_fit, make_folds
@@ -12,7 +12,7 @@ from proci_engine.stats.learners import SMOOTH_LEARNERS
 
 
 def s_learner(problem: Problem, progress: Progress) -> Fit:
-    return pooled([_fit(problem, sample, progress) for sample in problem.completed()])
+    return problem.each_imputation(_fit, progress)
 
 
 def _fit(problem: Problem, sample: Sample, progress: Progress) -> Fit:

@@ -1,20 +1,35 @@
 """The experiments that score estimated effects: Tables 1, 2 and 4, Figure 4, and IHDP."""
 
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import torch
 
+from proci_engine.estimators.problem import Fit
 from proci_engine.estimators.registry import ESTIMATORS
 from proci_engine.experiments import datasets
 from proci_engine.experiments.datasets import Dataset
 from proci_engine.experiments.imputing import Columns, RowRun, elicit
 from proci_engine.experiments.setup import Findings, Setup
 from proci_engine.experiments.splits import Measurement, Split
+from proci_engine.runtime.cluster import fit_each
 from proci_engine.runtime.seeds import Random, derive_seed
 
 MEASURED, ROWS, ROWS_BLIND, ELICITED = "measured covariates", "rows", "rows, test rows blind", "elicited"
+
+
+@dataclass(frozen=True)
+class Case:
+    """One way of presenting one split, which each estimator is fitted to."""
+
+    split: Split
+    variant: str
+    columns: Columns | None
+    labels: dict[str, object]
 
 
 def _splits(setup: Setup, dataset: Dataset, run_seed: int) -> Iterator[tuple[int, Split]]:
@@ -22,13 +37,27 @@ def _splits(setup: Setup, dataset: Dataset, run_seed: int) -> Iterator[tuple[int
         yield repeat, Split.draw(setup, dataset, seed)
 
 
-def _measure(split: Split, name: str, variant: str, columns: Columns | None, **labels: object) -> Iterator[Measurement]:
-    label = ESTIMATORS[name].label
-    split.setup.progress.report(f"{split.dataset.name}, {', '.join(f'{k} {v}' for k, v in labels.items())}: {label}")
-    effects = split.fit(name, columns).effects
-    for shown, blind in {variant: False, **({ROWS_BLIND: True} if columns and columns.blind else {})}.items():
-        for score in split.scores(effects, blind):
-            yield {**labels, "estimator": label, "variant": shown, **score}
+def _cases(split: Split, variants: dict[str, Columns | None], **labels: object) -> list[Case]:
+    return [Case(split, variant, columns, labels) for variant, columns in variants.items()]
+
+
+def _fit(setup: Setup, cases: list[Case], names: Iterable[str]) -> Iterator[tuple[Case, str, Fit]]:
+    """Each case with each estimator's label and fit. They are asked for all at once, to keep a cluster busy."""
+    problems = [(case, case.split.problem(case.columns)) for case in cases]
+    wanted = list(itertools.product(problems, [ESTIMATORS[name] for name in names]))
+    fits = fit_each([partial(estimator.fit, problem, setup.progress) for (_, problem), estimator in wanted])
+    for (case, _), estimator in wanted:
+        labels = ", ".join(f"{name} {value}" for name, value in case.labels.items())
+        setup.progress.report(f"{case.split.dataset.name}, {labels}, {case.variant}: {estimator.label}")
+        yield case, estimator.label, next(fits)
+
+
+def _measure(setup: Setup, cases: list[Case], usual: Iterable[str]) -> Iterator[Measurement]:
+    for case, label, fit in _fit(setup, cases, setup.estimators or usual):
+        views = {case.variant: False, **({ROWS_BLIND: True} if case.columns and case.columns.blind else {})}
+        for shown, blind in views.items():
+            for score in case.split.scores(fit.effects, blind):
+                yield {**case.labels, "estimator": label, "variant": shown, **score}
 
 
 def _trivial(split: Split, repeat: int) -> Iterator[Measurement]:
@@ -44,7 +73,7 @@ def _trivial(split: Split, repeat: int) -> Iterator[Measurement]:
 
 
 def benchmark(setup: Setup, load: Callable[[Path, int], Dataset]) -> Findings:
-    found: list[Measurement] = []
+    found, cases = list[Measurement](), list[Case]()
     for seed in setup.run_seeds:
         dataset, imputed, elicited = load(setup.data, seed), None, None
         if setup.rounds:
@@ -53,14 +82,13 @@ def benchmark(setup: Setup, load: Callable[[Path, int], Dataset]) -> Findings:
         for repeat, split in _splits(setup, dataset, seed):
             variants = {MEASURED: None, **({ROWS: imputed, ELICITED: split.elicited(elicited)} if elicited else {})}
             found += _trivial(split, repeat)
-            for name in setup.estimators or ESTIMATORS:
-                for variant, columns in variants.items():
-                    found += _measure(split, name, variant, columns, repeat=repeat)
+            cases += _cases(split, variants, repeat=repeat)
+    found += _measure(setup, cases, ESTIMATORS)
     return Findings(f"{dataset.name} (Tables 1 and 4)", pd.DataFrame(found), ("estimator", "variant"))
 
 
 def removal(setup: Setup) -> Findings:
-    whole, found = datasets.jobs(setup.data), list[Measurement]()
+    whole, cases = datasets.jobs(setup.data), list[Case]()
     for seed in setup.run_seeds:
         covariates = whole.study.covariates
         order = [covariates[i] for i in Random(seed, "removal").permutation(len(covariates))]
@@ -70,16 +98,14 @@ def removal(setup: Setup) -> Findings:
             run = RowRun(setup, dataset, seed)
             variants = {MEASURED: None, ROWS: run.columns(run.confounders())}
             for repeat, split in _splits(setup, dataset, seed):
-                for name in setup.estimators or ("cfr-wass", "escfr"):
-                    for variant, columns in variants.items():
-                        found += _measure(split, name, variant, columns, removed=count, repeat=repeat)
-    table = pd.DataFrame(found)
+                cases += _cases(split, variants, removed=count, repeat=repeat)
+    table = pd.DataFrame(_measure(setup, cases, ("cfr-wass", "escfr")))
     table["variant"] = table.pop("estimator") + ", " + table["variant"]
     return Findings("Jobs with covariates removed (Figure 4)", table, ("removed", "variant"))
 
 
 def ablation(setup: Setup) -> Findings:
-    dataset, found = datasets.jobs(setup.data), list[Measurement]()
+    dataset, cases = datasets.jobs(setup.data), list[Case]()
     for seed in setup.run_seeds:
         run = RowRun(setup, dataset, seed)
         accepted = run.confounders()
@@ -91,24 +117,26 @@ def ablation(setup: Setup) -> Findings:
             "without the test": run.columns(run.confounders(tested=False)),
         }
         for repeat, split in _splits(setup, dataset, seed):
-            for name in setup.estimators or ("cfr-wass",):
-                for variant, columns in variants.items():
-                    found += _measure(split, name, variant, columns, repeat=repeat)
-    return Findings("Ablations on Jobs (Table 2)", pd.DataFrame(found), ("variant", "estimator"))
+            cases += _cases(split, variants, repeat=repeat)
+    table = pd.DataFrame(_measure(setup, cases, ("cfr-wass",)))
+    return Findings("Ablations on Jobs (Table 2)", table, ("variant", "estimator"))
 
 
 def ihdp(setup: Setup) -> Findings:
     """Needs no model. Each replication is one repeat, and picks its own best estimator without seeing any truth."""
-    found = []
+    found, cases = [], []
     for repeat, dataset in enumerate(datasets.ihdp(setup.data)):
-        setup.progress.report(f"IHDP, replication {repeat + 1}")
         split = Split.draw(setup, dataset, derive_seed(setup.seed, "repeat", repeat))
-        fits = {ESTIMATORS[name].label: split.fit(name) for name in setup.estimators or ESTIMATORS}
+        cases += _cases(split, {MEASURED: None}, repeat=repeat)
+    names = setup.estimators or list(ESTIMATORS)
+    fitted = _fit(setup, cases, names)
+    for repeat, case in enumerate(cases):
+        fits = {label: fit for _, label, fit in itertools.islice(fitted, len(names))}
         if errors := {label: fit.validation_error for label, fit in fits.items() if fit.validation_error is not None}:
             best = min(errors, key=errors.__getitem__)
             setup.notes.append(f"Replication {repeat + 1} chose {best}.")
             fits["Best on validation rows"] = fits[best]
         for label, fit in fits.items():
             labels = {"repeat": repeat, "estimator": label, "variant": MEASURED}
-            found += [labels | score for score in split.scores(fit.effects)]
+            found += [labels | score for score in case.split.scores(fit.effects)]
     return Findings("IHDP", pd.DataFrame(found), ("estimator", "variant"))

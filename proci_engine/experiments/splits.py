@@ -10,8 +10,7 @@ from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.belief import Confounder
 from proci_engine.confounders.imputer import IMPUTATIONS, as_features
 from proci_engine.confounders.posterior import impute, impute_from_covariates
-from proci_engine.estimators.problem import Fit, Problem
-from proci_engine.estimators.registry import ESTIMATORS
+from proci_engine.estimators.problem import Problem
 from proci_engine.experiments.datasets import Dataset
 from proci_engine.experiments.imputing import Columns
 from proci_engine.experiments.setup import Setup
@@ -36,7 +35,7 @@ class Split:
         known = place < training + validation
         return cls(setup, dataset, seed, known, known & (place >= training))
 
-    def fit(self, estimator: str, columns: Columns | None = None) -> Fit:
+    def problem(self, columns: Columns | None = None) -> Problem:
         """The test rows' treatment and outcome are erased. With blind columns they follow once more, at the end."""
         sample, rows = self.dataset.sample, self.dataset.sample.everyone
         imputed = columns.seen if columns else {}
@@ -46,7 +45,7 @@ class Split:
                 name: torch.cat([each, columns.blind[name][:, ~self.known]], 1) for name, each in imputed.items()
             }
         known, taken = self.known[rows], sample.subset(rows)
-        problem = Problem(
+        return Problem(
             replace(taken, t=taken.t * known, y=taken.y * known),
             known,
             self.validation[rows],
@@ -54,7 +53,6 @@ class Split:
             self.setup.grid,
             as_features(columns.confounders, imputed) if columns else None,
         )
-        return ESTIMATORS[estimator].fit(problem, self.setup.progress)
 
     def scores(self, effects: torch.Tensor, blind: bool = False) -> Iterator[Measurement]:
         count = len(self.known)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import torch
 
 from proci_engine.data.sample import Sample
-from proci_engine.estimators.nuisance import HEADLINE_LEARNERS, LARGE_LEARNERS, LARGE_ROWS
+from proci_engine.estimators.nuisance import HEADLINE_LEARNERS, LARGE_ROWS
 from proci_engine.gpi.deconfounder import treatment_terms
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import cross_fit, make_folds
 from proci_engine.stats.features import most_related, standardise
-from proci_engine.stats.learners import LEARNERS, Task
+from proci_engine.stats.learners import LARGE_LEARNERS, LEARNERS
 from proci_engine.stats.ridge import ridge, with_intercept
 from proci_engine.stats.smoothing import density, grid_over, interpolate
+from proci_engine.stats.task import Task
 
 MODIFIERS = 10
 MARGINAL_ROWS, MARGINAL_POINTS = 2_000, 200

@@ -24,6 +24,7 @@ from proci_engine.llm.interface import (
 from proci_engine.llm.token_tree import Tokens, scorer_for
 from proci_engine.runtime.device import device
 from proci_engine.runtime.errors import ModelError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 
@@ -66,25 +67,22 @@ class LocalModel(LanguageModel):
         choices = {i: request for i, request in enumerate(requests) if isinstance(request, Choice)}
         writings = {i: request for i, request in enumerate(requests) if isinstance(request, Writing)}
         rows = {i: request for i, request in enumerate(requests) if isinstance(request, RowQuestion)}
-        try:
-            with self._lock, torch.inference_mode():
-                self._progress = progress
-                self.usage.calls += len(requests)
-                replies: dict[int, Reply] = {
-                    i: self._encoder.likeness(request)
-                    for i, request in enumerate(requests)
-                    if isinstance(request, Comparison)
-                }
-                if choices:
-                    for i, scores in zip(choices, self._score(list(choices.values())), strict=True):
-                        replies[i] = [round(share, 4) for share in scores.softmax(0).tolist()]
-                if rows:
-                    scored = self._score([local_rows.as_choice(row) for row in rows.values()])
-                    replies.update(zip(rows, map(local_rows.as_reply, rows.values(), scored), strict=True))
-                if writings:
-                    replies.update(zip(writings, self._write(list(writings.values())), strict=True))
-        except torch.OutOfMemoryError as error:
-            raise ModelError("The GPU ran out of memory. Choose a smaller model, or set PROCI_DEVICE=cpu.") from error
+        with explaining_memory(), self._lock, torch.inference_mode():
+            self._progress = progress
+            self.usage.calls += len(requests)
+            replies: dict[int, Reply] = {
+                i: self._encoder.likeness(request)
+                for i, request in enumerate(requests)
+                if isinstance(request, Comparison)
+            }
+            if choices:
+                for i, scores in zip(choices, self._score(list(choices.values())), strict=True):
+                    replies[i] = [round(share, 4) for share in scores.softmax(0).tolist()]
+            if rows:
+                scored = self._score([local_rows.as_choice(row) for row in rows.values()])
+                replies.update(zip(rows, map(local_rows.as_reply, rows.values(), scored), strict=True))
+            if writings:
+                replies.update(zip(writings, self._write(list(writings.values())), strict=True))
         return replies
 
     def _prompts(self, requests: Sequence[Choice | Writing]) -> list[Tokens]:

@@ -17,12 +17,20 @@ class ModelError(ProciError):
     """The language model could not be reached or gave no usable answer."""
 
 
+class OutOfMemoryError(ModelError):
+    """The GPU or the machine is too small for the work, which is most often a model's."""
+
+
 class StorageError(ProciError):
     """An analysis could not be read or written."""
 
 
 class StaleWriteError(StorageError):
     """The analysis changed after the writer last saw it."""
+
+
+class ClusterError(ProciError):
+    """The Dask cluster could not be reached or used."""
 
 
 class CancelledError(ProciError):

@@ -47,6 +47,10 @@ class Progress:
         self._listener = listener
         self._cancelled = threading.Event()
 
+    def __reduce__(self) -> tuple[type["Progress"], tuple[()]]:
+        """A fit that goes to another machine reports to nobody."""
+        return Progress, ()
+
     def report(self, message: str, fraction: float | None = None) -> None:
         self.check()
         if self._listener and message != self.message:

@@ -11,7 +11,8 @@ from proci_engine.runtime.seeds import Random
 from proci_engine.stats.arguments import as_matrices
 from proci_engine.stats.crossfit import cross_fit, make_folds
 from proci_engine.stats.features import standardise
-from proci_engine.stats.learners import SMOOTH_LEARNERS, Learner, Task, loss
+from proci_engine.stats.learners import SMOOTH_LEARNERS
+from proci_engine.stats.task import Learner, Task
 
 MAX_DISCRETE_LEVELS = 10
 
@@ -49,4 +50,4 @@ class Predictability:
         return sum(float(self._losses(step).sum()) for step in steps) / len(x)
 
     def _losses(self, task: Task) -> torch.Tensor:
-        return loss(task, cross_fit(task, [self._folds], Progress(), self._learners).predictions)
+        return task.losses(cross_fit(task, [self._folds], Progress(), self._learners).predictions)

@@ -1,16 +1,20 @@
 """Cross-fitting, with learners weighted by how well they predict held-out rows."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from scipy.optimize import nnls
 
+from proci_engine.runtime.cluster import fit_each
 from proci_engine.runtime.device import to_numpy
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.learners import LEARNERS, Learner, Task
+from proci_engine.stats.learners import LEARNERS
+from proci_engine.stats.task import Learner, Task
 
 FOLDS = 5
 LEAST_WEIGHT = 0.15
@@ -38,16 +42,20 @@ def cross_fit(
 ) -> CrossFit:
     """The first split sets the weights; later ones refit only the learners that earned any."""
 
-    def predict(name: str, folds: torch.Tensor) -> torch.Tensor:
-        progress.check()
-        return learners[name](task, folds)
+    def predict(wanted: list[tuple[str, torch.Tensor]]) -> dict[str, list[torch.Tensor]]:
+        found = defaultdict(list)
+        fits = fit_each([partial(learners[name], task, folds) for name, folds in wanted])
+        for (name, _), predictions in zip(wanted, fits, strict=True):
+            progress.check()
+            found[name].append(predictions)
+        return found
 
-    first = {name: predict(name, splits[0]) for name in learners}
-    weights = _stacking_weights(task, first)
+    first = predict([(name, splits[0]) for name in learners])
+    weights = _stacking_weights(task, {name: predictions for name, (predictions,) in first.items()})
+    later = predict([(name, folds) for name in weights if name not in FITTED_ONCE for folds in splits[1:]])
     blend = torch.zeros_like(task.y)
     for name, weight in weights.items():
-        later = [] if name in FITTED_ONCE else [predict(name, folds) for folds in splits[1:]]
-        blend += weight * torch.stack([first[name], *later]).mean(0)
+        blend += weight * torch.stack([*first[name], *later[name]]).mean(0)
     return CrossFit(blend, weights)
 
 

@@ -1,13 +1,16 @@
 """Bases that let a linear fit follow curves and interactions."""
 
 import math
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import torch
 
 from proci_engine.runtime.seeds import Random
+from proci_engine.stats.ridge import ROWS_AT_ONCE
 
 ROWS_FOR_KNOTS = 10_000
+ROWS_FOR_MIXING = 40_000  # past this, the rows that gave the knots serve
 
 
 def standardise(x: torch.Tensor) -> torch.Tensor:
@@ -18,39 +21,76 @@ def standardise(x: torch.Tensor) -> torch.Tensor:
     return torch.where(varies, (x - x.mean(0)) / x.std(0), 0.0)
 
 
-def splines(x: torch.Tensor, knots: int) -> torch.Tensor:
-    return torch.cat([x[:, :0], *spline_blocks(x, knots)], 1)
+@dataclass(frozen=True)
+class Spline:
+    """The curved part of a natural cubic spline in one column, as uncorrelated features of unit variance."""
+
+    column: int
+    knots: torch.Tensor
+    mixing: torch.Tensor
+
+    @property
+    def width(self) -> int:
+        return self.mixing.shape[1]
+
+    def __call__(self, x: torch.Tensor) -> torch.Tensor:
+        values = x[:, self.column].contiguous()
+        return torch.cat([self.mixing.T @ _powers(part, self.knots) for part in values.split(ROWS_AT_ONCE)], 1).T
 
 
-def spline_blocks(x: torch.Tensor, knots: int) -> list[torch.Tensor]:
-    """The curved part of a natural cubic spline for each column that takes more than two values."""
+def _powers(values: torch.Tensor, knots: torch.Tensor) -> torch.Tensor:
+    """Features by rows: one, the value, and its truncated cube at each knot."""
+    return torch.cat([torch.ones_like(values)[None], values[None], (values - knots[:, None]).clamp_(min=0).pow_(3)])
+
+
+def fit_splines(x: torch.Tensor, knots: int) -> list[Spline]:
+    """One for each column that takes more than two values."""
     # Knots reach far into the tails: a misfit there touches few rows, but often the most confounded ones.
     reach = NormalDist().inv_cdf(1 - min(max(5 / len(x), 0.001), 0.05))
     levels = torch.special.ndtr(torch.linspace(-reach, reach, knots, dtype=x.dtype, device=x.device))
-    bases = []
-    for column in x.T:
-        at = column[:: 1 + len(x) // ROWS_FOR_KNOTS].quantile(levels, interpolation="lower").unique()
+    seen, found = x[:: 1 + len(x) // ROWS_FOR_KNOTS], []
+    ordered = seen.T.sort().values[:, (levels * (len(seen) - 1)).long()]
+    for column, at in enumerate(map(torch.unique, ordered)):
         if len(at) > 2:
-            cubes = (column[:, None] - at).clamp(min=0) ** 3
-            slopes = (cubes[:, :-1] - cubes[:, -1:]) / (at[-1] - at[:-1])
-            curves = slopes[:, :-1] - slopes[:, -1:]
-            # Truncated cubics are nearly collinear, so a ridge penalty would treat them as one.
-            together = torch.cat([torch.ones_like(column)[:, None], column[:, None], curves], 1)
-            bases.append(torch.linalg.qr(together).Q[:, 2:] * math.sqrt(len(x)))
-    return bases
+            unit = torch.eye(len(at) + 2, dtype=x.dtype, device=x.device)
+            slopes = (unit[:, 2:-1] - unit[:, -1:]) / (at[-1] - at[:-1])
+            natural = torch.cat([unit[:, :2], slopes[:, :-1] - slopes[:, -1:]], 1)
+            mixing = _decorrelating(_powers((x if len(x) < ROWS_FOR_MIXING else seen)[:, column], at).T, natural)[:, 2:]
+            found += [Spline(column, at, mixing)] if mixing.numel() else []
+    return found
+
+
+def _decorrelating(powers: torch.Tensor, mixing: torch.Tensor) -> torch.Tensor:
+    """Truncated cubics are nearly collinear, so a ridge penalty would treat them as one. Mere rounding is dropped."""
+    triangle = torch.linalg.qr(powers @ mixing, mode="r").R
+    distinct = triangle.diagonal().abs() > 1e-10 * triangle.norm(dim=0)
+    if not distinct.all():
+        return _decorrelating(powers, mixing[:, distinct])
+    return torch.linalg.solve_triangular(triangle, mixing, upper=True, left=False) * math.sqrt(len(powers))
+
+
+def spline_blocks(x: torch.Tensor, knots: int) -> list[torch.Tensor]:
+    return [spline(x) for spline in fit_splines(x, knots)]
+
+
+def splines(x: torch.Tensor, knots: int) -> torch.Tensor:
+    return torch.cat([x[:, :0], *spline_blocks(x, knots)], 1)
 
 
 def product_scores(x: torch.Tensor, residuals: torch.Tensor) -> torch.Tensor:
     """Pairs by columns of `residuals`: how many standard errors from zero each product's covariance with them lies."""
     left, right = pairs_of(x)
-    tame = x.clamp(-4, 4)
-    tame = tame - tame.mean(0)
-    squares, scores = tame.square(), []
-    for residual in residuals.T[..., None]:
-        # The mean square joins each row's own, or a product that few rows have would look certain.
-        noise = squares.T @ (squares * (residual.square() + residual.square().mean()) / 2)
-        scores.append(((tame.T @ (tame * residual)).abs() / noise.clamp(min=1e-300).sqrt())[left, right])
-    return torch.stack(scores, 1)
+    centre, squared = x.clamp(-4, 4).mean(0), residuals.square()
+    # The mean square joins each row's own, or a product that few rows have would look certain.
+    weights = (squared + squared.mean(0)) / 2
+    sums, noise = x.new_zeros(2, residuals.shape[1], x.shape[1], x.shape[1])
+    for part, own, weight in zip(*(each.split(ROWS_AT_ONCE) for each in (x, residuals, weights)), strict=True):
+        tame = part.clamp(-4, 4) - centre
+        squares = tame.square()
+        for column in range(residuals.shape[1]):
+            sums[column].addmm_(tame.T, tame * own[:, column, None])
+            noise[column].addmm_(squares.T, squares * weight[:, column, None])
+    return (sums.abs() / noise.clamp(min=1e-300).sqrt())[:, left, right].T
 
 
 def pairs_of(x: torch.Tensor) -> torch.Tensor:

@@ -10,6 +10,7 @@ RELEVANCE_STEPS = 6
 SWITCHED_OFF = 1e9
 HOPELESS = 10  # times the curvature: a feature penalised so hard keeps under a tenth of its slope
 STALE_DRIFT = 0.5  # in log odds
+ROWS_AT_ONCE = 10_000  # so many stay in the processor's cache, and may be stored in single precision
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,11 @@ def ridge(
     `start` is a fit of the same data under another penalty, which saves most of the work. Without one, `first`
     may be a guess at the coefficients.
     """
-    weights = train.to(x.dtype)
+    weights = train.to(y.dtype)
     if not binary:
         grams = start.grams if start else _grams(x, torch.ones_like(y), train)
-        return RidgeFit(_times(_inverse(grams, penalty.T), x.T @ (weights * y[:, None])), grams)
-    coefficients = x.new_zeros(x.shape[1], train.shape[1])
+        return RidgeFit(_times(_inverse(grams, penalty.T), _moments(x, weights * y[:, None])), grams)
+    coefficients = y.new_zeros(x.shape[1], train.shape[1])
     coefficients[0] = ((y @ weights + 0.5) / (weights.sum(0) + 1)).logit()
     return _newton(x, y, train, penalty, start or RidgeFit(coefficients if first is None else first, x[:0]))
 
@@ -78,11 +79,22 @@ def _times(matrices: torch.Tensor, columns: torch.Tensor) -> torch.Tensor:
 
 def _grams(x: torch.Tensor, weights: torch.Tensor, train: torch.Tensor) -> torch.Tensor:
     """Each fold's X'WX, as the whole less its held-out part: one pass over the rows instead of one a fold."""
-    parts = []
-    for rows in (*~train.T, train.all(1)):
-        held = x[rows].mul_(weights[rows, None].sqrt())
-        parts.append(held.T @ held)
-    return sum(parts) - torch.stack(parts[:-1])
+    parts = weights.new_zeros(train.shape[1] + 1, x.shape[1], x.shape[1])
+    for piece, roots, mask in zip(*(each.split(ROWS_AT_ONCE) for each in (x, weights.sqrt(), train)), strict=True):
+        weighted = piece * roots[:, None]
+        for part, rows in zip(parts, (*~mask.T, mask.all(1)), strict=True):
+            held = weighted if rows.all() else weighted[rows]
+            part.addmm_(held.T, held)
+    return parts.sum(0) - parts[:-1]
+
+
+def predict(x: torch.Tensor, coefficients: torch.Tensor) -> torch.Tensor:
+    return torch.cat([(coefficients.T @ piece.to(coefficients.dtype).T).T for piece in x.split(ROWS_AT_ONCE)])
+
+
+def _moments(x: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    pieces = zip(x.split(ROWS_AT_ONCE), values.split(ROWS_AT_ONCE), strict=True)
+    return torch.stack([own.T @ piece.to(values.dtype) for piece, own in pieces]).sum(0).T
 
 
 def _newton(
@@ -96,7 +108,7 @@ def _newton(
     """The folds share their curvature weights, renewed only when stale. Each still finds its own optimum."""
 
     def loss(candidate: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        logits = x @ candidate + offset
+        logits = predict(x, candidate) + offset
         misfit = (torch.nn.functional.softplus(logits) - y[:, None] * logits) * train
         return misfit.sum(0) + (penalty * candidate**2).sum(0) / 2, logits
 
@@ -112,7 +124,7 @@ def _newton(
         if curved_at is None or (logits.mean(1) - curved_at).square().mean() > STALE_DRIFT**2:
             grams, curved_at, inverse = _grams(x, (risk * (1 - risk)).mean(1), train), logits.mean(1), None
         inverse = _inverse(grams, penalty.T) if inverse is None else inverse
-        step = _times(inverse, x.T @ ((risk - y[:, None]) * train) + penalty * coefficients)
+        step = _times(inverse, _moments(x, (risk - y[:, None]) * train) + penalty * coefficients)
         for _ in range(20):
             reached, logits = loss(coefficients - step)
             overshot = reached > current + 1e-9

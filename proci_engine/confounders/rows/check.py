@@ -9,7 +9,8 @@ from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import cross_fit, make_folds
 from proci_engine.stats.features import standardise
-from proci_engine.stats.learners import LEARNERS, Task
+from proci_engine.stats.learners import LEARNERS
+from proci_engine.stats.task import Task
 
 ROWS_AN_ARM = 2_000
 TOLERATED_SHORTFALL = 0.05

@@ -1,6 +1,7 @@
 """The headline with imputed columns among the covariates, pooled over the imputations."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 
 import torch
@@ -10,6 +11,7 @@ from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.estimators.nuisance import Nuisance, fit_nuisance
 from proci_engine.estimators.population import TOLERATED_SHARE, without_counterparts
+from proci_engine.runtime.cluster import fit_each
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import derive_seed
 from proci_engine.stats.intervals import rubin_margin
@@ -56,12 +58,11 @@ class Refit:
 
 def refit(baseline: Baseline, columns: torch.Tensor, progress: Progress) -> Refit:
     """`columns` is imputations by rows by features."""
-    sample, nuisances = baseline.sample, []
-    for number, imputed in enumerate(columns):
+    sample, like, known, seed = baseline.sample, baseline.nuisance, baseline.population.known, baseline.seed
+
+    def fit(number: int, imputed: torch.Tensor) -> Nuisance:
         progress.report("Refitting the estimate with the imputed columns", number / len(columns))
         wider = replace(sample, x=torch.cat([sample.x, imputed], 1))
-        seed = derive_seed(baseline.seed, "refit", number)
-        nuisances.append(
-            fit_nuisance(wider, seed, progress, splits=1, like=baseline.nuisance, known=baseline.population.known)
-        )
-    return Refit(baseline, nuisances)
+        return fit_nuisance(wider, derive_seed(seed, "refit", number), progress, splits=1, like=like, known=known)
+
+    return Refit(baseline, list(fit_each([partial(fit, *each) for each in enumerate(columns)])))

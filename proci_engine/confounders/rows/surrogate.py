@@ -11,7 +11,8 @@ from proci_engine.runtime.device import to_tensor
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import FOLDS, cross_fit
-from proci_engine.stats.learners import LEARNERS, SMOOTH_LEARNERS, Task
+from proci_engine.stats.learners import LEARNERS, SMOOTH_LEARNERS
+from proci_engine.stats.task import Task
 
 LEAST_CHANCE = 0.005
 COLLAPSED_SHARE = 0.001

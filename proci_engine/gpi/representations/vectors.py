@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from proci_engine.llm.cache import disk_cache
 from proci_engine.runtime.errors import InputError, ModelError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 
 Vectors = NDArray[np.float32]
@@ -35,22 +36,19 @@ def cached_vectors(
     keys: Sequence[str], costs: Sequence[int], compute: Callable[[list[int]], Batches], doing: str, progress: Progress
 ) -> Vectors:
     """`compute` gets the positions that the cache lacks, and is not called if there are none."""
-    with disk_cache("representations") as cache:
+    with explaining_memory(), disk_cache("representations") as cache:
         found = {place: stored for place, key in enumerate(keys) if (stored := cache.get(key))}
         unknown = [place for place in range(len(keys)) if place not in found]
         work, done, first = sum(costs[place] for place in unknown), 0, None
-        try:
-            for places, vectors in compute(unknown) if unknown else ():
-                if not vectors.isfinite().all():
-                    raise ModelError("The model gave numbers that are not finite. Choose another model.")
-                with cache.transact():
-                    for place, vector in zip(places, vectors.float().cpu().numpy(), strict=True):
-                        cache[keys[place]] = found[place] = vector.tobytes()
-                done += sum(costs[place] for place in places)
-                first = first or (time.monotonic(), done)
-                progress.report(doing + _time_left(first, done, work), done / work)
-        except torch.OutOfMemoryError as error:
-            raise ModelError("The GPU ran out of memory. Choose a smaller model, or set PROCI_DEVICE=cpu.") from error
+        for places, vectors in compute(unknown) if unknown else ():
+            if not vectors.isfinite().all():
+                raise ModelError("The model gave numbers that are not finite. Choose another model.")
+            with cache.transact():
+                for place, vector in zip(places, vectors.float().cpu().numpy(), strict=True):
+                    cache[keys[place]] = found[place] = vector.tobytes()
+            done += sum(costs[place] for place in places)
+            first = first or (time.monotonic(), done)
+            progress.report(doing + _time_left(first, done, work), done / work)
     return np.stack([np.frombuffer(found[place], np.float32) for place in range(len(keys))])
 
 
