@@ -11,8 +11,9 @@ from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.comparison import compare_estimators
 from proci_engine.confounders.elicited import ElicitedImputer
+from proci_engine.data.reading import read_table
 from proci_engine.data.sample import Sample, prepare
-from proci_engine.data.table import read_table, table_from_frame
+from proci_engine.data.table import table_from_frame
 from proci_engine.estimators.grids import GRIDS
 from proci_engine.estimators.imbalance import Imbalance, calibrated_transport, mean_discrepancy, wasserstein
 from proci_engine.estimators.networks import members_of

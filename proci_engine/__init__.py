@@ -6,7 +6,7 @@ from typing import Any
 _PUBLIC = {
     "runtime.errors": ["ProciError", "InputError", "ModelError"],
     "runtime.cluster": ["on_cluster"],
-    "data.table": ["read_table"],
+    "data.reading": ["read_table"],
     "data.study": ["Study", "Variable", "Filter"],
     "llm.providers": ["ModelSpec"],
     "stats.kcit": ["kcit"],

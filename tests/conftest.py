@@ -3,8 +3,8 @@ import pytest
 from benchmarks.designs import simulate
 from proci_engine.analysis.examples import describe_example, example_file
 from proci_engine.confounders.baseline import fit_baseline
+from proci_engine.data.reading import read_table
 from proci_engine.data.sample import prepare
-from proci_engine.data.table import read_table
 from proci_engine.runtime.progress import Progress
 
 pytest_plugins = ["tests.screens"]

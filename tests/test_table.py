@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as some
 
 from proci_engine import InputError, read_table
-from proci_engine.data import table as reader
+from proci_engine.data import limits
 from proci_engine.data.columns import as_levels, as_numbers
 from proci_engine.data.descriptions import parse_descriptions
-from proci_engine.data.table import parse_table
+from proci_engine.data.reading import parse_table
 
 CLEAN = pd.DataFrame(
     {
@@ -133,7 +133,7 @@ def test_long_serial_numbers_stay_distinct():
     ("limit", "message"), [("MAX_ROWS", "6 rows"), ("MAX_COLUMNS", "4 columns"), ("MAX_CELLS", "24 cells")]
 )
 def test_too_large_a_table_is_refused(monkeypatch, limit, message):
-    monkeypatch.setattr(reader, limit, 3)
+    monkeypatch.setattr(limits, limit, 3)
     with pytest.raises(InputError, match=f"{message}, and the limit is 3"):
         parse_table("t.csv", TEXT.encode())
 

@@ -10,7 +10,7 @@ from proci_app.model_options import to_standard_error
 from proci_app.output import check_destinations, deliver
 from proci_app.study_options import study_from
 from proci_engine.analysis.gpi_runs import run_gpi
-from proci_engine.data.table import read_table
+from proci_engine.data.reading import read_table
 from proci_engine.gpi.contests import Pairing
 from proci_engine.gpi.representations.images import LARGEST_SIDE, SIDE_STEP, SMALLEST_SIDE
 from proci_engine.gpi.representations.texts import TEXT_MODEL
@@ -29,7 +29,7 @@ RANGES = {
 
 
 def gpi_command(arguments: Namespace) -> None:
-    settings, table = _settings(arguments), read_table(arguments.file)
+    settings, table = _settings(arguments), read_table(arguments.file, arguments.sheet)
     study = study_from(arguments, table, arguments.images, settings.columns)
     check_destinations(arguments)
     images = arguments.image_files or (_images_beside(Path(arguments.file)) if arguments.images else [])
@@ -71,7 +71,7 @@ def generate_command(arguments: Namespace) -> None:
     if (kind := arguments.save.suffix.lower()) not in (".csv", ".parquet"):
         raise InputError(f"The texts cannot be saved as '{arguments.save.name}'. End its name in .csv or .parquet.")
     check_destinations(arguments)
-    table, model = read_table(arguments.file), arguments.model or TEXT_MODEL
+    table, model = read_table(arguments.file, arguments.sheet), arguments.model or TEXT_MODEL
     frame = with_written_texts(table, arguments.prompts, model, arguments.max_tokens, to_standard_error())
     write_file(arguments.save, spreadsheet_csv(frame, None) if kind == ".csv" else frame.to_parquet(index=False))
     cut = int((frame[FINISHED] == 0).sum())

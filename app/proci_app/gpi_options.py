@@ -56,6 +56,7 @@ def gpi_options(parser: argparse.ArgumentParser) -> None:
 def generate_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", metavar="FILE", help="a table with a column of prompts")
+    add("--sheet", metavar="NAME", help="of an Excel workbook (default: the largest)")
     add("--prompts", required=True, metavar="COL", help="that column")
     add("--save", required=True, type=Path, metavar="FILE", help="the table with the texts added, as .csv or .parquet")
     add("--overwrite", action="store_true", help="let --save replace a file that exists")

@@ -14,7 +14,8 @@ def listed(text: str) -> list[str]:
 
 def study_options(parser: argparse.ArgumentParser, needs_covariates: bool) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="a CSV, Excel, Parquet or Stata file")
+    add("file", metavar="FILE", help="a CSV, Excel, Parquet, Stata, SPSS or SAS file")
+    add("--sheet", metavar="NAME", help="of an Excel workbook (default: the largest)")
     add("--treatment", required=True, metavar="COL", help="the column that says who was treated")
     add("--outcome", required=True, metavar="COL", help="a column of numbers, or one with two values")
     add(
@@ -34,6 +35,7 @@ def study_options(parser: argparse.ArgumentParser, needs_covariates: bool) -> No
         "--where", action="append", default=[], metavar="RULE", help="keep rows like 'age>=18', 'site=a,b' or 'site!=c'"
     )
     add("--categorical", default="", type=listed, metavar="A,B", help="covariates whose numbers are codes, not amounts")
+    add("--numeric", default="", type=listed, metavar="A,B", help="labelled columns whose codes are amounts")
     add(
         "--missing",
         default="",

@@ -3,13 +3,13 @@
 from argparse import Namespace
 
 from proci_app.study_options import study_from
-from proci_engine.data.table import read_table
+from proci_engine.data.reading import read_table
 from proci_engine.llm.providers import choose_model
 
 
 def run_command(arguments: Namespace) -> None:
     model = choose_model(arguments.model, arguments.base_url)
-    table = read_table(arguments.file)
+    table = read_table(arguments.file, arguments.sheet)
     study = study_from(arguments, table)
 
     # Imported late, so that a bad file is reported before torch has loaded.

@@ -21,6 +21,9 @@ def study_from(arguments: Namespace, table: Table, image: str | None = None, tak
     categorical = arguments.categorical
     if strays := [name for name in categorical if name not in covariates]:
         raise InputError(f"'{strays[0]}' is in --categorical but not among the covariates. Check its spelling.")
+    if strays := [name for name in arguments.numeric if name not in columns or name in categorical]:
+        raise InputError(f"'{strays[0]}' is in --numeric, but is no column or is also in --categorical. Correct that.")
+    kinds = dict.fromkeys(categorical, "category") | dict.fromkeys(arguments.numeric, "number")
     missing = tuple(arguments.missing)
     study = Study(
         introduction=arguments.introduction,
@@ -35,9 +38,7 @@ def study_from(arguments: Namespace, table: Table, image: str | None = None, tak
         event=arguments.event,
         estimand=arguments.estimand,
         filters=[parse_filter(rule, columns) for rule in arguments.where],
-        variables={
-            name: Variable(kind="category" if name in categorical else None, missing_codes=missing) for name in columns
-        },
+        variables={name: Variable(kind=kinds.get(name), missing_codes=missing) for name in columns},
     )
     if arguments.descriptions is None:
         return study

@@ -14,8 +14,9 @@ from proci_engine.analysis.record import Analysis, new_id
 from proci_engine.analysis.result import Result
 from proci_engine.analysis.store import RECORD, TABLE, TABLE_NOTES, VECTORS, as_files, parse_analysis, parse_saved_table
 from proci_engine.data.filters import passing_rows
+from proci_engine.data.limits import read_file, refuse_large_parquet, refuse_large_zip
 from proci_engine.data.study import Record
-from proci_engine.data.table import Table, read_file, refuse_large_parquet, refuse_large_zip
+from proci_engine.data.table import Table
 from proci_engine.gpi.representations.column import Representation
 from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.versions import versions

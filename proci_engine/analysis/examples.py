@@ -19,9 +19,9 @@ from proci_engine.analysis.store import IMAGES, Store
 from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.rows.imputer import RowImputer
 from proci_engine.confounders.rows.topics import RowAnswers, Topic
+from proci_engine.data.reading import read_table
 from proci_engine.data.sample import prepare
 from proci_engine.data.study import Record, Study
-from proci_engine.data.table import read_table
 from proci_engine.diagnostics.drill.hiding import USUAL_DRILLS, worth_hiding
 from proci_engine.diagnostics.drill.trial import Trial
 from proci_engine.gpi.settings import Settings

@@ -9,8 +9,9 @@ import pandas as pd
 from proci_engine.analysis.gpi_result import GpiResult, conclude_gpi
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.images import read_images
+from proci_engine.data.reading import as_table
 from proci_engine.data.study import Study
-from proci_engine.data.table import Table, as_table
+from proci_engine.data.table import Table
 from proci_engine.gpi.inputs import prepare_gpi, represent
 from proci_engine.gpi.settings import Settings
 from proci_engine.runtime.errors import InputError
@@ -31,7 +32,7 @@ def run_gpi(
     """`images` are zips, folders or image files."""
     table, settings, progress = as_table(data), settings or Settings(), progress or Progress()
     title = Path(data).stem if isinstance(data, str | Path) else ""
-    study, paths = study.described(table.labels), [images] if isinstance(images, str | Path) else images
+    study, paths = table.described(study), [images] if isinstance(images, str | Path) else images
     if paths and not study.image:
         raise InputError("Image files were given, but no column that names them. Choose that column.")
     prepared = prepare_gpi(table, study, settings)

@@ -17,9 +17,10 @@ from proci_engine.confounders.rows.plan import Plan, make_plans
 from proci_engine.confounders.rows.records import Records
 from proci_engine.confounders.rows.topics import RowSettings
 from proci_engine.confounders.text_scoring import texts_of
+from proci_engine.data.reading import as_table
 from proci_engine.data.sample import Sample, prepare
 from proci_engine.data.study import Study
-from proci_engine.data.table import Table, as_table
+from proci_engine.data.table import Table
 from proci_engine.diagnostics.drill.hiding import USUAL_DRILLS, refuse_unhideable, worth_hiding
 from proci_engine.estimators.grids import grid_named
 from proci_engine.estimators.registry import estimator_names
@@ -67,7 +68,7 @@ def run(
     data = as_table(data)
     analysis = Analysis(
         title=title,
-        study=study.described(data.labels),
+        study=data.described(study),
         method=method,
         row_settings=rows or RowSettings(),
         model=model or choose_model(),

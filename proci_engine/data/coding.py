@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from proci_engine.data.columns import (
+    as_declared,
     as_levels,
     as_numbers,
     as_yes_no,
@@ -12,9 +13,8 @@ from proci_engine.data.columns import (
     find_level,
     guess_kind,
     listing,
-    without_missing_codes,
 )
-from proci_engine.data.study import Study
+from proci_engine.data.study import Study, Variable
 from proci_engine.data.thresholds import Threshold
 from proci_engine.runtime.errors import InputError
 
@@ -36,27 +36,33 @@ def threshold_in(column: pd.Series, choice: str | None) -> Threshold | None:
     return threshold if threshold and guess_kind(column) == "number" else None
 
 
-def _matching(column: pd.Series, choice: str) -> tuple["pd.Series[bool]", str]:
+def _matching(column: pd.Series, choice: str, study: Study) -> tuple["pd.Series[bool]", str]:
     """The rows that a value or a threshold stands for, and the same in words."""
     if threshold := threshold_in(column, choice):
         return threshold.passes(column), threshold.words
     levels = as_levels(column)
-    level = find_level(str(column.name), distinct_levels(levels), choice)
+    level = find_level(str(column.name), distinct_levels(levels), choice, study.variable(str(column.name)))
     return levels == level, level
 
 
-def _code_by_threshold(column: pd.Series, treated: str, control: str) -> Coded:
-    (ones, one), (zeros, zero) = _matching(column, treated), _matching(column, control)
+def _code_by_threshold(column: pd.Series, treated: str, control: str, study: Study) -> Coded:
+    (ones, one), (zeros, zero) = _matching(column, treated, study), _matching(column, control, study)
     if (ones & zeros).any():
         raise InputError(f"Some rows of '{column.name}' are both {one} and {zero}. Choose arms that do not overlap.")
     return Coded(ones.astype("float64").where(ones | zeros), True, one, zero)
+
+
+def _coded_one(levels: list[str], variable: Variable) -> str | None:
+    """The label of 1, where a file's labels stand for just 0 and 1."""
+    by_code = {variable.codes.get(level): level for level in levels}
+    return by_code[1] if len(levels) == 2 and set(by_code) == {0, 1} else None
 
 
 def code_treatment(column: pd.Series, study: Study) -> Coded:
     above, below = threshold_in(column, study.treated), threshold_in(column, study.control)
     if threshold := above or below:
         rest = str(threshold.opposite)
-        return _code_by_threshold(column, study.treated or rest, study.control or rest)
+        return _code_by_threshold(column, study.treated or rest, study.control or rest, study)
     levels, name = as_levels(column), str(column.name)
     known = distinct_levels(levels)
     if len(known) < 2:
@@ -73,10 +79,12 @@ def code_treatment(column: pd.Series, study: Study) -> Coded:
                 else "Group them."
             )
         )
-    yes_no = as_yes_no(levels)
-    treated, control = (value and find_level(name, known, value) for value in (study.treated, study.control))
+    yes_no, variable = as_yes_no(levels), study.variable(name)
+    treated, control = (value and find_level(name, known, value, variable) for value in (study.treated, study.control))
     if not treated and not control and yes_no is not None:
         return Coded(yes_no, True)
+    if not treated and not control:
+        treated = _coded_one(known, variable)
     if len(known) == 2 and (treated or control):
         treated = treated or next(level for level in known if level != control)
         control = control or next(level for level in known if level != treated)
@@ -110,7 +118,7 @@ def is_dose(column: pd.Series, study: Study) -> bool:
 def code_outcome(column: pd.Series, study: Study) -> Coded:
     name = str(column.name)
     if study.event is not None:
-        happened, event = _matching(column, study.event)
+        happened, event = _matching(column, study.event, study)
         return Coded(happened.astype("float64").mask(column.isna()), True, event)
     if (study.variable(name).kind or guess_kind(column)) == "number":
         numbers = as_numbers(column)
@@ -119,21 +127,24 @@ def code_outcome(column: pd.Series, study: Study) -> Coded:
     levels = as_levels(column)
     if (yes_no := as_yes_no(levels)) is not None:
         return Coded(yes_no, True)
+    if one := _coded_one(distinct_levels(levels), study.variable(name)):
+        return code_outcome(column, study.model_copy(update={"event": one}))
+    use_codes = "set its type to number to use its codes, " if study.variable(name).codes else ""
     raise InputError(
         f"The outcome '{name}' has the values {listing(distinct_levels(levels))}. "
-        "Say which one is the event to count, or choose a column of numbers."
+        f"Say which one is the event to count, {use_codes}or choose a column of numbers."
     )
 
 
 def is_amount(column: pd.Series, study: Study) -> bool:
     """Whether a threshold could cut it."""
     variable = study.variable(str(column.name))
-    return (variable.kind or guess_kind(column)) == "number" and without_missing_codes(column, variable).nunique() > 2
+    return (variable.kind or guess_kind(column)) == "number" and as_declared(column, variable).nunique() > 2
 
 
 def open_choices(column: pd.Series, study: Study) -> list[str]:
     """The values among which the analyst must choose, or none if the column speaks for itself."""
-    column = without_missing_codes(column, study.variable(str(column.name)))
+    column = as_declared(column, study.variable(str(column.name)))
     if column.nunique() > MAX_OFFERED_VALUES:
         return []
     levels = as_levels(column)

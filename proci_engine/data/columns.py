@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Collection
 from datetime import date
 
 import numpy as np
@@ -14,7 +15,7 @@ from proci_engine.runtime.errors import InputError
 
 YES = frozenset({"1", "yes", "y", "true", "t"})
 NO = frozenset({"0", "no", "n", "false", "f"})
-_MISSING_CODE = re.compile(r"-[789]|-?([789])\1*[6-9]")
+MISSING_CODE = re.compile(r"-[789]|-?([789])\1*[6-9]")
 _DATE = r"\d{4}-\d\d($|-\d\d)|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}($|[ T])|[A-Za-z]{3,9} \d{1,2}, \d{4}"
 
 
@@ -24,11 +25,31 @@ def level_key(value: object) -> str:
     return f"{float(text) + 0.0:.15g}" if re.fullmatch(r"[+-]?\d{1,15}(\.\d*)?", text) else text
 
 
-def without_missing_codes(column: pd.Series, variable: Variable) -> pd.Series:
-    if not variable.missing_codes:
-        return column
-    codes = {level_key(code) for code in variable.missing_codes}
-    return column.mask(column.isin([value for value in column.dropna().unique() if level_key(value) in codes]))
+def as_declared(column: pd.Series, variable: Variable) -> pd.Series:
+    """Without its missing codes, and with its labels back as codes if it is declared a number."""
+    if variable.missing_codes:
+        codes = {level_key(each) for code in variable.missing_codes for each in (code, label_for(code, variable))}
+        column = column.mask(column.isin([value for value in column.dropna().unique() if level_key(value) in codes]))
+    if variable.kind == "number" and variable.codes:
+        amounts = {
+            label: code for label, code in variable.codes.items() if not set_apart(code, variable.codes.values())
+        }
+        return column.replace({label: level_key(code) for label, code in amounts.items()})
+    return column
+
+
+def set_apart(code: float, codes: Collection[float]) -> bool:
+    """Whether it is a customary code for 'missing', as 9 is after a scale from 1 to 5 but not from 1 to 10."""
+    if code not in (8, 9) and not MISSING_CODE.fullmatch(level_key(code)):
+        return False
+    nearer = code - math.copysign(1, code)
+    return nearer not in codes or set_apart(nearer, codes)
+
+
+def label_for(value: str, variable: Variable) -> str:
+    """The label that stands for this code, if the value is a code and no label itself."""
+    labels = {level_key(code): label for label, code in variable.codes.items()}
+    return value if level_key(value) in map(level_key, variable.codes) else labels.get(level_key(value), value)
 
 
 def guess_kind(column: pd.Series) -> Kind:
@@ -69,7 +90,7 @@ def as_numbers(column: pd.Series) -> "pd.Series[float]":
 def _refuse_sentinel(numbers: "pd.Series[float]") -> None:
     """A value such as -99 or 998, far beyond all the others, is nearly always a code for "missing"."""
     distinct = np.unique(numbers.dropna())
-    codes = [value for value in {*distinct[:4], *distinct[-4:]} if _MISSING_CODE.fullmatch(f"{value:.15g}")]
+    codes = [value for value in {*distinct[:4], *distinct[-4:]} if MISSING_CODE.fullmatch(f"{value:.15g}")]
     rest = distinct[~np.isin(distinct, codes)]
     for code in sorted(codes) if len(rest) > 1 else ():
         if max(rest[0] - code, code - rest[-1]) > max((rest[-1] - rest[0]) / 2, 1):  # as 89 is next to 90
@@ -130,10 +151,13 @@ def as_yes_no(levels: "pd.Series[str]") -> "pd.Series[float] | None":
     return levels.map({level: float(key in YES) for level, key in keys.items()}).astype("float64")
 
 
-def find_level(column: str, levels: list[str], wanted: str) -> str:
-    for level in levels:
-        if level_key(level) == level_key(wanted):
-            return level
+def find_level(column: str, levels: list[str], wanted: str, variable: Variable | None = None) -> str:
+    """A labelled value may be wanted by its label or by its code."""
+    variable = variable or Variable()
+    by_key = {level_key(level): level for level in levels}
+    for spelling in (wanted, label_for(wanted, variable), variable.codes.get(wanted)):
+        if spelling is not None and level_key(spelling) in by_key:
+            return by_key[level_key(spelling)]
     raise InputError(f"'{column}' has no value '{wanted}'. Choose one of: {listing(levels)}.")
 
 

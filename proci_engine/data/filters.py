@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from proci_engine.data.columns import as_levels, distinct_levels, find_level, listing, without_missing_codes
-from proci_engine.data.study import Filter, Study
+from proci_engine.data.columns import as_declared, as_levels, distinct_levels, find_level, listing
+from proci_engine.data.study import Filter, Study, Variable
 from proci_engine.data.thresholds import Threshold
 from proci_engine.runtime.errors import InputError
 
@@ -34,12 +34,14 @@ def _bounds(rule: Filter) -> list[Threshold]:
     return [Threshold(side, value) for side, field in BOUNDS.items() if (value := getattr(rule, field)) is not None]
 
 
-def _passes(column: pd.Series, rule: Filter) -> "pd.Series[bool]":
+def _passes(column: pd.Series, rule: Filter, variable: Variable) -> "pd.Series[bool]":
+    column = as_declared(column, variable)
     kept = column.notna()
     for values, wanted in ((rule.values, True), (rule.excluding, False)):
         if values:
             levels = as_levels(column)
-            kept &= levels.isin([find_level(rule.column, distinct_levels(levels), value) for value in values]) == wanted
+            named = [find_level(rule.column, distinct_levels(levels), value, variable) for value in values]
+            kept &= levels.isin(named) == wanted
     for bound in _bounds(rule):
         kept &= bound.passes(column)
     return kept
@@ -49,7 +51,7 @@ def passing_rows(frame: pd.DataFrame, study: Study) -> NDArray[np.bool_]:
     """A mask of the rows that pass every filter."""
     kept = np.ones(len(frame), dtype=bool)
     for rule in study.filters:
-        kept &= _passes(without_missing_codes(frame[rule.column], study.variable(rule.column)), rule).to_numpy()
+        kept &= _passes(frame[rule.column], rule, study.variable(rule.column)).to_numpy()
     return kept
 
 

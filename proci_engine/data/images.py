@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from proci_engine.data.columns import level_key, listing
-from proci_engine.data.table import MAX_MEGABYTES, read_file, refuse_large_zip, refuse_past
+from proci_engine.data.limits import MAX_MEGABYTES, read_file, refuse_large_zip, refuse_past
 from proci_engine.runtime.errors import InputError
 
 FORMATS = {"jpg": "JPEG", "jpeg": "JPEG", "png": "PNG", "webp": "WEBP", "bmp": "BMP", "gif": "GIF"}

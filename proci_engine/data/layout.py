@@ -13,10 +13,14 @@ _NUMBER = r"[-+\u2212(]?[$€£]?[\d.,]*\d[\d., ]*(?:[eE][-+]?\d+)?[%)]?"
 _SUMMARY = re.compile(r"(grand |sub-?)?totals?:?|sum|summe|gesamt|mean|average", re.IGNORECASE)
 
 
+def tidy_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """Without stray spaces and empty rows, and indexed by the row numbers of the file."""
+    return cells.set_axis(cells.index + 1).apply(lambda column: column.str.strip()).replace("", None).dropna(how="all")
+
+
 def find_table(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """The data under its header, indexed by the row numbers of the file, and a note on each row left out."""
-    cells = cells.set_axis(cells.index + 1).apply(lambda column: column.str.strip()).replace("", None)
-    cells = cells.dropna(how="all").dropna(how="all", axis=1)
+    """The data under the header of these tidy cells, and a note on each row left out."""
+    cells = cells.dropna(how="all", axis=1)
     if len(cells) < 2 or cells.shape[1] < 2:
         raise InputError("The file holds no table. It needs a header row, then data rows, in at least two columns.")
     header_row = _header_row(cells.head(HEADER_SEARCH_ROWS))

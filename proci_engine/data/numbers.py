@@ -1,6 +1,7 @@
 """Deciding whether a column of text holds numbers, and how they are spelled."""
 
 import re
+from collections.abc import Hashable
 from typing import Literal
 
 import numpy as np
@@ -85,12 +86,35 @@ def type_columns(frame: pd.DataFrame, points_by_custom: bool) -> pd.DataFrame:
 
     `points_by_custom` says that in this kind of file "1.250" is one and a quarter unless shown otherwise.
     """
-    spellings = {name: Spelling(tidy_text(column)) for name, column in frame.items() if not _fits_a_float(column)}
-    marks = {spelling.proven_mark() for spelling in spellings.values()} - {None}
+    typed: dict[Hashable, pd.Series | Spelling] = {}
+    marks: set[Mark] = set()
+    for name, column in frame.items():
+        if _fits_a_float(column):
+            typed[name] = column.astype("float64")
+        elif (numbers := _plain_decimals(column)) is not None:
+            typed[name] = numbers
+            marks.add(".")
+        elif mark := (spelling := Spelling(tidy_text(column))).proven_mark():
+            typed[name] = spelling.read(mark, points_by_custom)  # now, since a spelling takes much memory
+            marks.add(mark)
+        else:
+            typed[name] = spelling
     file_mark = marks.pop() if len(marks) == 1 else None
     return pd.DataFrame(
         {
-            name: spellings[name].read(file_mark, points_by_custom) if name in spellings else column.astype("float64")
-            for name, column in frame.items()
-        }
+            name: each.read(file_mark, points_by_custom) if isinstance(each, Spelling) else each
+            for name, each in typed.items()
+        },
+        copy=False,
     )
+
+
+def _plain_decimals(column: pd.Series) -> "pd.Series[float] | None":
+    """The usual case, several times as fast: all cells are numbers as programs write them, and some prove it."""
+    if column.dtype != "str" or not column.head(200).str.fullmatch(r"-?(0\.\d+|\d+\.(\d{1,2}|\d{4,}))").any():
+        return None
+    try:
+        numbers = column.astype("float64[pyarrow]").to_numpy("float64", na_value=np.nan)
+    except ValueError:
+        return None
+    return pd.Series(numbers, column.index) if (np.abs(numbers[column.notna()]) < 1e15).all() else None

@@ -9,13 +9,14 @@ import torch
 from numpy.typing import NDArray
 
 from proci_engine.data.coding import Coded, code_dose, code_outcome, code_treatment
-from proci_engine.data.columns import as_levels, listing, without_missing_codes
+from proci_engine.data.columns import as_declared, as_levels, listing
 from proci_engine.data.covariates import MAX_FEATURES, Feature, encode_covariate
 from proci_engine.data.filters import describe_filter, passing_rows
+from proci_engine.data.limits import MAX_CELLS
 from proci_engine.data.outcome_warnings import rare_events, uneven_losses
 from proci_engine.data.screening import is_identifier, refuse_copies, refuse_giveaway, seems_later
 from proci_engine.data.study import Study
-from proci_engine.data.table import MAX_CELLS, Table
+from proci_engine.data.table import Table
 from proci_engine.runtime.device import to_numpy, to_tensor
 from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.seeds import Random
@@ -158,7 +159,7 @@ def columns_in_use(frame: pd.DataFrame, study: Study) -> pd.DataFrame:
             close = close or difflib.get_close_matches(name, list(frame.columns), 1)
             hint = f"Did you mean '{close[0]}'?" if close else f"Choose from: {listing(list(frame.columns), 20)}."
             raise InputError(f"The table has no column '{name}'. {hint}")
-    frame = pd.DataFrame({name: without_missing_codes(frame[name], study.variable(name)) for name in study.columns})
+    frame = pd.DataFrame({name: as_declared(frame[name], study.variable(name)) for name in study.columns})
     if not study.filters:
         return frame
     kept = passing_rows(frame, study)

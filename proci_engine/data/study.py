@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 Kind = Literal["number", "category"]
 Estimand = Literal["ate", "att", "overlap"]
+LISTED_CODES = 12
 
 
 def without_unit(description: str) -> str:
@@ -24,6 +25,17 @@ class Variable(Record):
     description: str = ""
     kind: Kind | None = None  # None: go by the values
     missing_codes: tuple[str, ...] = ()
+    codes: dict[str, float] = {}  # the number behind each of a file's value labels
+
+    @property
+    def key(self) -> str:
+        """The codes, as a description ends with them."""
+        pairs = [f"{code:.15g} = {label}" for label, code in self.codes.items()]
+        return f" ({', '.join(pairs)})" if 0 < len(pairs) <= LISTED_CODES else ""
+
+    @property
+    def without_key(self) -> str:
+        return self.description.removesuffix(self.key)
 
 
 class Filter(Record):
@@ -57,7 +69,7 @@ class Study(Record):
         return self.variables.get(column, Variable())
 
     def meaning(self, column: str) -> str:
-        return " ".join(self.variable(column).description.split()).rstrip(".") or column.replace("_", " ")
+        return " ".join(self.variable(column).without_key.split()).rstrip(".") or column.replace("_", " ")
 
     def bare_meaning(self, column: str) -> str:
         return without_unit(self.meaning(column))

@@ -8,9 +8,10 @@ import torch
 
 from proci_engine.data.columns import as_levels, distinct_levels, find_level, level_key, listing
 from proci_engine.data.covariates import encode_covariate
+from proci_engine.data.limits import refuse_past
 from proci_engine.data.sample import cluster_codes, columns_in_use
 from proci_engine.data.study import Record, Study
-from proci_engine.data.table import Table, refuse_past
+from proci_engine.data.table import Table
 from proci_engine.runtime.device import to_tensor
 from proci_engine.runtime.errors import InputError
 

@@ -8,18 +8,19 @@ import torch
 
 from proci_engine.data.coding import is_dose
 from proci_engine.data.columns import (
+    as_declared,
     as_levels,
     as_numbers,
     as_yes_no,
     distinct_levels,
     guess_kind,
     listing,
-    without_missing_codes,
 )
 from proci_engine.data.images import Images
+from proci_engine.data.limits import refuse_past
 from proci_engine.data.sample import MIN_CLUSTERS, Sample, columns_in_use, encode
 from proci_engine.data.study import Study
-from proci_engine.data.table import Table, refuse_past
+from proci_engine.data.table import Table
 from proci_engine.gpi.contests import Contests, read_contests
 from proci_engine.gpi.representations.column import Item, Representation, State, cells, of_images, of_texts
 from proci_engine.gpi.settings import Settings
@@ -155,7 +156,7 @@ def represent(data: Data, settings: Settings, images: Images | None, progress: P
 
 
 def candidate_values(table: Table, study: Study, name: str, row_ids: np.ndarray) -> torch.Tensor:
-    column = without_missing_codes(table.frame[name], study.variable(name)).loc[row_ids]
+    column = as_declared(table.frame[name], study.variable(name)).loc[row_ids]
     if (study.variable(name).kind or guess_kind(column)) == "number":
         values = as_numbers(column)
     elif (values := as_yes_no(levels := as_levels(column))) is None:

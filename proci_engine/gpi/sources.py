@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from proci_engine.data.columns import listing
-from proci_engine.data.table import Table, read_file
+from proci_engine.data.limits import read_file
+from proci_engine.data.table import Table
 from proci_engine.gpi.representations.images import IMAGE_MODEL, fitting_side, image_vectors
 from proci_engine.gpi.representations.texts import (
     MAX_TOKENS,

@@ -57,7 +57,7 @@ class Phrases:
 
     def name(self, column: str) -> str:
         """The description if it is short enough for a sentence, else the column's own name."""
-        description = _UNIT.sub("", self.sample.study.variable(column).description.strip().rstrip("."))
+        description = _UNIT.sub("", self.sample.study.variable(column).without_key.strip().rstrip("."))
         return description if 0 < len(description) <= LONGEST_NAME and not description.isupper() else column
 
     @property

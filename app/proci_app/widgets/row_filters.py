@@ -9,7 +9,7 @@ from proci_app.text import plain
 from proci_app.widgets import bound
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.coding import is_amount
-from proci_engine.data.columns import as_levels, distinct_levels, without_missing_codes
+from proci_engine.data.columns import as_declared, as_levels, distinct_levels
 from proci_engine.data.filters import describe_filter
 from proci_engine.data.study import Filter
 from proci_engine.data.table import Table
@@ -60,7 +60,7 @@ def _rule(analysis: Analysis, table: Table, position: int, rule: Filter) -> None
         return {"key": key, "on_change": lambda: session.save(change)}
 
     column, name = (
-        without_missing_codes(table.frame[rule.column], analysis.study.variable(rule.column)),
+        as_declared(table.frame[rule.column], analysis.study.variable(rule.column)),
         plain(rule.column),
     )
     if is_amount(column, analysis.study) and column.nunique() > FEW_VALUES and not rule.values:

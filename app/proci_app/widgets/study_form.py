@@ -8,7 +8,7 @@ from proci_app import session
 from proci_app.widgets import bound
 from proci_engine.analysis.record import MAX_PROPOSALS, Analysis
 from proci_engine.data.coding import is_amount, open_choices
-from proci_engine.data.columns import middle_of, text_columns, without_missing_codes
+from proci_engine.data.columns import as_declared, middle_of, text_columns
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table
 from proci_engine.data.thresholds import Threshold
@@ -94,7 +94,7 @@ def question(analysis: Analysis, table: Table) -> None:
 
 def _threshold(analysis: Analysis, table: Table, name: str, field: str) -> bool:
     """Offer to cut a column of amounts in two, and say whether it is cut."""
-    column = without_missing_codes(table.frame[name], analysis.study.variable(name))
+    column = as_declared(table.frame[name], analysis.study.variable(name))
     offer, subject = THRESHOLDS[field]
     if not is_amount(column, analysis.study):
         return False

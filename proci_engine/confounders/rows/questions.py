@@ -41,9 +41,9 @@ def context_of(records: Records, topic: Topic, columns: Sequence[str]) -> str:
     sample, study = records.sample, records.sample.study
     lines = prompts.study_context(sample).splitlines()[:-1]  # the records name the covariates themselves
     lines += [
-        f"'{records.label(column)}' means {study.meaning(column)}."
+        f"'{records.label(column)}' means {meaning}."
         for column in columns
-        if records.label(column) != study.meaning(column)
+        if records.label(column) != (meaning := study.meaning(column) + study.variable(column).key)
     ]
     if not sample.binary and topic.kind != "blind values":
         tops = (f"{name} is up to {cut:.6g}" for name, cut in zip(records.grade_names, records.cuts, strict=False))
