@@ -3,7 +3,8 @@
 import pandas as pd
 
 from proci_engine import run
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.report.phrases import Phrases
 
 EXPERIMENT_ROWS = 722  # the table lists the experiment's men first

@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 
 from benchmarks.app import accept, wait
 from benchmarks.browser import button, metric, open_page, pick, press, running_app, settle, type_into
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 
 SCREENSHOTS = Path(__file__).parent.parent / "test-screenshots"
 LONGEST_MILLISECONDS = 3_600_000

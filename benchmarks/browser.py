@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -45,12 +45,16 @@ def listening(command: list[str], port: int, log: Path, **options: Any) -> Itera
 
 
 @contextmanager
-def running_app(folder: Path, port: int | None = None) -> Iterator[str]:
+def running_app(folder: Path, port: int | None = None, more: Sequence[str] = (), **variables: str) -> Iterator[str]:
     port = port or free_port()
-    command = [sys.executable, "-m", "proci_app", "--port", str(port), "--no-browser"]
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
+    command = [sys.executable, "-m", "proci_app", "--port", str(port), "--no-browser", *more]
+    environment = {name: value for name, value in os.environ.items() if not name.endswith(("_API_KEY", "PROCI_TOKEN"))}
     with listening(
-        command, port, folder / "app.log", cwd=folder, env=environment | {"PROCI_HOME": str(folder / "data")}
+        command,
+        port,
+        folder / "app.log",
+        cwd=folder,
+        env=environment | variables | {"PROCI_HOME": str(folder / "data")},
     ):
         yield f"http://127.0.0.1:{port}"
 

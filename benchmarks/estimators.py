@@ -7,7 +7,8 @@ from functools import partial
 
 from benchmarks.designs import STUDY, simulate
 from benchmarks.timing import timed
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.confounders.comparison import compare_estimators
 from proci_engine.confounders.elicited import ElicitedImputer

@@ -4,7 +4,8 @@ import pandas as pd
 
 from benchmarks.timing import timed
 from proci_engine import kcit
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 
 
 def speed() -> None:

@@ -5,7 +5,8 @@ from functools import partial
 
 from benchmarks.timing import timed
 from proci_engine import run
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.confounders import prompts
 from proci_engine.confounders.answers import ask, direction_of, selection_direction
 from proci_engine.confounders.naming import History

@@ -9,7 +9,8 @@ from doubleml.utils import DMLDummyClassifier, DMLDummyRegressor
 from benchmarks.designs import COVARIATES, STUDY, simulate
 from benchmarks.tables import print_table
 from proci_engine import run
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.diagnostics.placement import covariate_places
 from proci_engine.runtime.device import to_numpy
 

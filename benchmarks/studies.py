@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.data.reading import read_table
 from proci_engine.data.study import Study
 from proci_engine.data.table import Table, table_from_frame

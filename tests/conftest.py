@@ -1,7 +1,8 @@
 import pytest
 
 from benchmarks.designs import simulate
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.confounders.baseline import fit_baseline
 from proci_engine.data.reading import read_table
 from proci_engine.data.sample import prepare
@@ -13,7 +14,7 @@ pytest_plugins = ["tests.screens"]
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
     monkeypatch.setenv("PROCI_HOME", str(tmp_path / "home"))
-    for name in ("OPENAI_API_KEY", "DEEPSEEK_API_KEY", "PROCI_API_KEY"):
+    for name in ("OPENAI_API_KEY", "DEEPSEEK_API_KEY", "PROCI_API_KEY", "PROCI_TOKEN"):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -66,7 +66,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.answer = sensible_answer
         self.numbers = arbitrary_numbers
         self.spoil = lambda entries: entries
-        self.delay = 0
+        self.delay, self.retry_after_ms = 0, 1
         self.requests = []
         self.lock = threading.Lock()
         self.active = self.most_active = 0
@@ -115,7 +115,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "text/html" if isinstance(reply, str) else "application/json")
         self.send_header("Content-Length", str(len(content)))
-        self.send_header("Retry-After-Ms", "1")
+        self.send_header("Retry-After-Ms", str(server.retry_after_ms))
         self.end_headers()
         self.wfile.write(content)
 

@@ -10,7 +10,8 @@ import pytest
 
 from benchmarks.designs import STUDY, simulate
 from proci_engine import InputError, Normal
-from proci_engine.analysis.examples import EXAMPLES, open_example
+from proci_engine.analysis.catalogue import EXAMPLES
+from proci_engine.analysis.examples import open_example
 from proci_engine.analysis.fitted import FittedStudies
 from proci_engine.analysis.jobs import Jobs
 from proci_engine.analysis.record import Analysis
@@ -47,7 +48,7 @@ def test_an_analysis_reopens_whole(store, saved):
 
 def test_an_analysis_saved_in_format_one_opens_whole(tmp_path):
     store = Store(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "old"))
-    [analysis] = store.recent(5)
+    [analysis] = map(store.load, store.ids())
     assert [(each.name, accepted) for each, accepted in analysis.decided] == [("Trait", True), ("Amount", False)]
     assert (analysis.accepted[0].belief.strengths[0].outcome.high, analysis.decisions[1].reason) == (2, "not relevant")
     assert analysis.undecided[0].belief.distribution.levels == ("x", "y", "z")
@@ -91,7 +92,7 @@ def test_an_unreadable_analysis_says_why_and_hides_no_other(store, saved, conten
     (store.root / broken.id / "analysis.json").write_text(content)
     with pytest.raises(StorageError, match=message):
         store.load(broken.id)
-    assert store.recent(5) == [saved]
+    assert (store.load(saved.id), len(store.ids())) == (saved, 2)
 
 
 def test_an_address_names_an_analysis_and_nothing_else(store, saved):

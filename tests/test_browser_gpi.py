@@ -6,7 +6,8 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.browser import button, metric, pick, press, settle, type_into
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from tests.screens import card, download, figure, shoot, upload, use_server
 from tests.test_text_scores import TICKETS, UPSET, reads_the_mood
 

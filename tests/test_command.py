@@ -6,8 +6,7 @@ import pytest
 
 from benchmarks.designs import simulate
 from proci_app.command import main
-from proci_app.server import streamlit_arguments
-from proci_engine.analysis.examples import example_file
+from proci_engine.analysis.catalogue import example_file
 from tests.scripted import NAMES, ScriptedServer
 
 
@@ -103,8 +102,3 @@ def test_bad_input_gives_one_message_and_exit_code_two(command, capsys, more, me
     captured = capsys.readouterr()
     assert (captured.out, captured.err.count("\n")) == ("", 1)
     assert message in captured.err
-
-
-def test_the_app_is_served_on_loopback_without_telemetry():
-    flags = set(streamlit_arguments(9000, open_browser=False))
-    assert {"--server.address=127.0.0.1", "--browser.gatherUsageStats=false", "--server.port=9000"} <= flags

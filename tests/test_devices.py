@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 from benchmarks.designs import COVARIATES, STUDY, simulate
 from benchmarks.gpi import designs
 from proci_engine import Categorical, Link, ModelSpec, Normal, ProciError, Range, cmi, gpi, kcit, run
-from proci_engine.analysis.examples import example_file
+from proci_engine.analysis.catalogue import example_file
 from proci_engine.data.images import read_images
 from proci_engine.data.sample import prepare
 from proci_engine.data.table import table_from_frame

@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from benchmarks.designs import STUDY, simulate
 from proci_engine import InputError, Study, run
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.estimators.doubly_robust import doubly_robust
 from proci_engine.estimators.population import choose_population
 from proci_engine.estimators.registry import ESTIMATORS, HEADLINE

@@ -8,7 +8,7 @@ import pytest
 
 from proci_app import command, options
 from proci_engine import ModelSpec
-from proci_engine.analysis.examples import example_file
+from proci_engine.analysis.catalogue import example_file
 from proci_engine.estimators.registry import ESTIMATORS
 from proci_engine.experiments import datasets, twins_study
 from proci_engine.experiments.metrics import against_both_outcomes, against_experiment

@@ -104,7 +104,7 @@ def test_a_sheet_is_chosen_by_name_and_otherwise_the_result_says_which_was_read(
     assert estimate(path, "--sheet", "wave 1") == estimate(clean)
     table = read_table(path)
     assert table.sheets == ("Wave 2", "Wave 1")
-    assert table.notes == ("Read the largest sheet, 'Wave 2', and not 'Wave 1', 'Read me'.",)
+    assert table.notes == ("The table is the largest sheet, 'Wave 2', not 'Wave 1', 'Read me'.",)
     assert "Choose one of: Read me, Wave 1, Wave 2" in estimate(path, "--sheet", "3")
     assert "has no sheets" in estimate(clean, "--sheet", "1")
 

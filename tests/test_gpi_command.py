@@ -13,7 +13,8 @@ from benchmarks.gpi.designs import contest_table, dose, true_curve
 from proci_app.command import main
 from proci_engine import InputError, replay
 from proci_engine.analysis.archive import read_archive
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.data.images import read_images, zipped
 from proci_engine.data.table import table_from_frame
 from proci_engine.gpi import Settings

@@ -83,6 +83,7 @@ def test_a_missing_or_silent_server_is_named(server, monkeypatch):
     server.delay = 1
     with pytest.raises(ModelError, match="did not answer in"):
         choose(server.spec)
+    assert len(server.requests) <= 1  # it may have been paid for
 
 
 def test_a_field_that_the_server_refuses_is_dropped(server):

@@ -6,7 +6,8 @@ import transformers
 from scipy.special import softmax
 
 from proci_engine import ModelError, ModelSpec, Normal, run
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.confounders.families.discrete import yes_or_no
 from proci_engine.llm import loading, local_rows
 from proci_engine.llm.download import model_folder

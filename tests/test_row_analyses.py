@@ -88,7 +88,7 @@ def test_a_click_overtakes_a_local_prefetch_but_wastes_no_paid_request(work):
 
 def test_an_analysis_saved_in_format_two_opens_whole_without_a_model(tmp_path):
     store = Store(shutil.copytree(Path(__file__).parent / "format-2", tmp_path / "old"))
-    [analysis] = store.recent(5)
+    [analysis] = map(store.load, store.ids())
     assert (analysis.method, analysis.row_settings.temperature, analysis.wants_work) == ("rows", 0.5, False)
     assert (analysis.judge.name, analysis.unapproved_servers) == ("judge", [])
     families = [card.confounder.belief.distribution.family for card in analysis.cards]

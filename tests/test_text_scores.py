@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from proci_engine import ModelSpec, RowSettings, replay, run, run_gpi, save
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.analysis.gpi_runs import gpi_copy
 from proci_engine.analysis.record import Analysis, Card
 from proci_engine.confounders.belief import TextScores

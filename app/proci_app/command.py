@@ -14,6 +14,12 @@ from proci_engine.runtime.memory import explaining_memory
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="proci", description="Open the ProCI app, or run an analysis unattended.")
     parser.add_argument("--port", type=int, help="the port to listen on (default: 8501, or the next free one)")
+    parser.add_argument(
+        "--host", default="127.0.0.1", metavar="ADDRESS", help="share the app, as with 0.0.0.0; it then needs a token"
+    )
+    parser.add_argument(
+        "--allow", action="append", default=[], metavar="MODEL|URL", help="a further model or server for a shared app"
+    )
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
     commands = parser.add_subparsers(dest="command")
     run_options(
@@ -47,7 +53,7 @@ def _carry_out(arguments: argparse.Namespace) -> None:
     else:
         from proci_app.server import serve
 
-        serve(arguments.port, open_browser=not arguments.no_browser)
+        serve(arguments.host, arguments.port, not arguments.no_browser, arguments.allow)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -2,8 +2,6 @@
 
 import streamlit as st
 
-from proci_app.text import plain
-from proci_engine.runtime.errors import ProciError
 from proci_engine.runtime.paths import bundled
 
 st.set_page_config(page_title="ProCI", page_icon=str(bundled("assets") / "icon.svg"), layout="wide")
@@ -19,8 +17,4 @@ page = st.navigation(
     ],
     position="top",
 )
-try:
-    page.run()
-except ProciError as error:
-    st.error(plain(str(error)), icon=":material/error:")
-    st.page_link("screens/start.py", label="Back to start", icon=":material/home:")
+page.run()

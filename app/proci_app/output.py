@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from proci_app.model_options import show
-from proci_engine.analysis.archive import SUFFIX
 from proci_engine.analysis.result import Result
+from proci_engine.data.suffixes import ANALYSIS
 from proci_engine.report.gpi_outputs import gpi_text
 from proci_engine.report.saving import AnyResult, format_for, json_text, save
 from proci_engine.report.summary import as_text
@@ -33,8 +33,8 @@ def deliver(arguments: Namespace, result: AnyResult) -> None:
 def keep_unfinished(arguments: Namespace, result: Result) -> None:
     """Under a name of its own, so that no script takes it for the finished analysis."""
     for path in arguments.save:
-        if path.suffix.lower() == f".{SUFFIX}":
-            save(_titled(result, arguments), unfinished := path.with_suffix(f".unfinished.{SUFFIX}"), overwrite=True)
+        if path.suffix.lower() == f".{ANALYSIS}":
+            save(_titled(result, arguments), unfinished := path.with_suffix(f".unfinished.{ANALYSIS}"), overwrite=True)
             print(f"Saved the rounds so far as {unfinished}", file=sys.stderr)
 
 

@@ -6,14 +6,18 @@ from dataclasses import dataclass
 import streamlit as st
 
 from proci_app.text import plain
+from proci_engine.analysis import deleting
 from proci_engine.analysis.comparing import Comparisons
-from proci_engine.analysis.fitted import AnyImputer, FittedStudies
+from proci_engine.analysis.fitted import KEPT_IN_MEMORY, AnyImputer, FittedStudies
 from proci_engine.analysis.jobs import Job, Jobs
 from proci_engine.analysis.record import Analysis
 from proci_engine.analysis.store import Store
 from proci_engine.data.table import Table
 from proci_engine.runtime.errors import ProciError
+from proci_engine.runtime.memo import Memo
 from proci_engine.runtime.progress import Progress, urgent
+
+STOPPING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -24,14 +28,21 @@ class Services:
     comparisons: Comparisons
 
 
-@st.cache_resource(show_spinner=False)
+_shared = Memo()  # not Streamlit's cache, which is emptied when an analysis is deleted
+
+
 def services() -> Services:
+    return _shared.get("services", _start_services)
+
+
+def _start_services() -> Services:
     store = Store()
+    store.sweep()
     fitted = FittedStudies(store)
     return Services(store, fitted, Jobs(store, fitted), Comparisons())
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
+@st.cache_resource(max_entries=KEPT_IN_MEMORY, show_spinner=False)
 def table(analysis_id: str) -> Table:
     return services().store.table(analysis_id)
 
@@ -79,6 +90,21 @@ def save(change: Callable[[Analysis], Analysis]) -> None:
         st.session_state["revision"] = saved.revision
     except ProciError as error:
         refuse(str(error))
+
+
+def delete(analysis_id: str) -> None:
+    """From the disk and from memory, once its work has stopped."""
+    shared = services()
+    if job := shared.jobs.dismiss(analysis_id):
+        job.finished.wait(STOPPING_SECONDS)
+    shared.comparisons.forget(analysis_id)
+    deleting.delete(shared.store, analysis_id)
+    shared.fitted.forget(analysis_id)
+    st.cache_resource.clear()
+    if st.session_state.get("analysis") == analysis_id or st.query_params.get("analysis") == analysis_id:
+        st.session_state.pop("analysis", None)
+        st.query_params.clear()
+    st.toast("Deleted.")
 
 
 def refuse(reason: str) -> None:

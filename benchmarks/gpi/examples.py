@@ -6,7 +6,8 @@ from pathlib import Path
 from benchmarks.app import wait
 from benchmarks.app_rows import SCREENSHOTS
 from benchmarks.browser import button, open_page, running_app
-from proci_engine.analysis.examples import GPI_EXAMPLES, describe_example
+from proci_engine.analysis.catalogue import GPI_EXAMPLES
+from proci_engine.analysis.examples import describe_example
 
 if __name__ == "__main__":
     for name in GPI_EXAMPLES:

@@ -11,7 +11,8 @@ import pandas as pd
 from benchmarks.gpi.real import clothing_reviews, standard
 from benchmarks.tables import print_table
 from benchmarks.timing import timed
-from proci_engine.analysis.examples import describe_example, example_file
+from proci_engine.analysis.catalogue import example_file
+from proci_engine.analysis.examples import describe_example
 from proci_engine.analysis.unattended import run
 from proci_engine.confounders.belief import blank_confounder
 from proci_engine.data.study import Study, Variable

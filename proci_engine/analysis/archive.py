@@ -16,12 +16,12 @@ from proci_engine.analysis.store import RECORD, TABLE, TABLE_NOTES, VECTORS, as_
 from proci_engine.data.filters import passing_rows
 from proci_engine.data.limits import read_file, refuse_large_parquet, refuse_large_zip
 from proci_engine.data.study import Record
+from proci_engine.data.suffixes import ANALYSIS
 from proci_engine.data.table import Table
 from proci_engine.gpi.representations.column import Representation
 from proci_engine.runtime.errors import InputError
 from proci_engine.runtime.versions import versions
 
-SUFFIX = "proci"
 NUMBERS = "numbers.json"
 SAME_WITHIN = 1e-3  # of the interval's width, and for a p-value of the whole range; devices round differently
 
@@ -103,7 +103,7 @@ def unpack(file_name: str, content: bytes) -> Archive:
         EOFError,
     ) as error:
         raise InputError(
-            f"'{file_name}' is not an analysis file, or it is damaged. Save it again from the results, as .{SUFFIX}."
+            f"'{file_name}' is not an analysis file, or it is damaged. Save it again from the results, as .{ANALYSIS}."
         ) from error
     copy = analysis.but(id=new_id(), revision=0, paused=True, unattended=False, row_servers=(), text_servers=())
     return Archive(copy, table, numbers, known)

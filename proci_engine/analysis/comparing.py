@@ -13,7 +13,8 @@ from proci_engine.confounders.imputer import Imputer
 from proci_engine.estimators.estimate import Estimate
 from proci_engine.estimators.grids import grid_named
 from proci_engine.estimators.registry import ESTIMATORS
-from proci_engine.runtime.errors import CancelledError
+from proci_engine.runtime.errors import CancelledError, ProciError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 
 
@@ -30,10 +31,14 @@ class Comparing:
     def work(self, imputer: Imputer) -> None:
         names, grid = [name for name in ESTIMATORS if name not in self.found], grid_named(self.grid)
         try:
-            for name, each in compare_estimators(imputer, self.accepted, names, self.progress, grid, self.measured):
-                self.found = self.found | {name: each}  # a new dict, since a page may be reading the old one
+            with explaining_memory():
+                fitting = compare_estimators(imputer, self.accepted, names, self.progress, grid, self.measured)
+                for name, each in fitting:
+                    self.found = self.found | {name: each}  # a new dict, since a page may be reading the old one
         except CancelledError:
             pass
+        except ProciError as error:
+            self.error = str(error)
         except Exception as error:  # a thread has no caller to raise to
             logging.getLogger(__name__).exception("An estimator failed")
             self.error = f"{self.progress.message} failed ({type(error).__name__}; details are in the terminal)."
@@ -47,6 +52,11 @@ class Comparisons:
     def __init__(self) -> None:
         self._latest: OrderedDict[str, Comparing] = OrderedDict()
         self._lock = threading.Lock()
+
+    def forget(self, analysis_id: str) -> None:
+        with self._lock:
+            if old := self._latest.pop(analysis_id, None):
+                old.progress.cancel()
 
     def ensure(self, analysis: Analysis, imputer: Imputer, grid: str | None = None, resume: bool = False) -> Comparing:
         """Without a grid, the one in use stays, unless the confounders have changed: then it is the quick one."""

@@ -8,10 +8,10 @@ import json
 import sys
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from pydantic import Field
 
+from proci_engine.analysis.catalogue import EXAMPLES, example_fields, example_file
 from proci_engine.analysis.fitted import FittedStudies, new_imputer, up_to_date
 from proci_engine.analysis.growth import ask_rows, finish, next_proposal
 from proci_engine.analysis.record import SHORTLIST, Analysis, Method
@@ -29,11 +29,7 @@ from proci_engine.llm.cache import CachedModel
 from proci_engine.llm.interface import LanguageModel, Reply
 from proci_engine.llm.loading import open_model
 from proci_engine.llm.providers import ModelSpec
-from proci_engine.runtime.paths import bundled
 from proci_engine.runtime.progress import Progress
-
-EXAMPLES = ("jobs", "jobs-rows", "nhefs")
-GPI_EXAMPLES = ("tickets", "digits")
 
 
 class Example(Record):
@@ -63,16 +59,8 @@ class EndOfRecordingError(Exception):
     pass
 
 
-def example_file(name: str, suffix: str) -> Path:
-    return bundled("assets") / "examples" / f"{name}{suffix}"
-
-
 def describe_example(name: str) -> Example:
-    """An example that names another's table takes from it whatever it does not say itself."""
-    own = json.loads(example_file(name, ".json").read_bytes())
-    return Example.model_validate(
-        dict(describe_example(own["table"])) | own if "table" in own else own | {"table": name}
-    )
+    return Example.model_validate(example_fields(name))
 
 
 def open_example(name: str, store: Store, fitted: FittedStudies, progress: Progress) -> Analysis:

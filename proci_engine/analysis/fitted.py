@@ -71,6 +71,10 @@ class FittedStudies:
         result = self._once(f"{analysis.gpi_question}{images and images.stat().st_mtime_ns}", fit)
         return replace(result, analysis=analysis.with_gpi(shape=result.fitted.shape))
 
+    def forget(self, analysis_id: str) -> None:
+        with self._lock:
+            self._slots = OrderedDict((key, slot) for key, slot in self._slots.items() if analysis_id not in key)
+
     def _once(self, key: str, compute: Callable[[], Value]) -> Value:
         with self._lock:
             slot = self._slots.setdefault(key, _Slot())

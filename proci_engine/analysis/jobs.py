@@ -1,4 +1,4 @@
-"""Asking models in the background, with one worker for each model server and one for this machine."""
+"""Asking models in the background, with one worker for each model server and two for this machine."""
 
 import logging
 import threading
@@ -15,10 +15,13 @@ from proci_engine.confounders.rows.topics import Topic
 from proci_engine.llm.loading import open_model
 from proci_engine.llm.providers import ModelSpec
 from proci_engine.runtime.errors import CancelledError, ProciError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 
+WAITING = "Waiting for the model"
 
-@dataclass
+
+@dataclass(eq=False)
 class Job:
     analysis_id: str
     models: tuple[ModelSpec, ModelSpec]  # for proposals, and for counterfactuals
@@ -59,18 +62,19 @@ class Jobs:
                 return None
             models, keys = (analysis.model, analysis.judge), dict(api_keys or {})
             job = self._jobs[analysis.id] = Job(analysis.id, models, keys, len(analysis.undecided), analysis.saved)
-            job.progress.message = "Waiting for the model"
-            server = None if analysis.kind == "gpi" else analysis.model.base_url
+            job.progress.message = WAITING
+            server = "gpi" if analysis.kind == "gpi" else analysis.model.base_url  # GPI has models of its own
             if server not in self._queues:
                 threading.Thread(target=self._work, args=(server,), name="proci-model", daemon=True).start()
             self._queues.setdefault(server, []).append(job)
             return job
 
-    def dismiss(self, analysis_id: str) -> None:
+    def dismiss(self, analysis_id: str) -> Job | None:
         """Stop the analysis's job, or forget its error, so that a new one can start."""
         with self._lock:
             if job := self._jobs.pop(analysis_id, None):
                 job.progress.cancel()
+            return job
 
     def _work(self, server: str | None) -> None:
         while True:
@@ -81,33 +85,20 @@ class Jobs:
                     return
                 # Someone with nothing to read goes before someone whose next card is merely being prepared.
                 job = min(queue, key=lambda job: job.cards_waiting)
-            if not self._step(job):
-                with self._lock:
-                    queue.remove(job)
+            unfinished = self._guarded_step(job)
+            with self._lock:
+                queue.remove(job)
+                if unfinished:
+                    queue.append(job)  # equals take turns
+                else:
                     job.api_keys, job.topic = {}, None
                     job.finished.set()
 
-    def _step(self, job: Job) -> bool:
-        """Add one card or one topic's answers, and say whether more is wanted."""
+    def _guarded_step(self, job: Job) -> bool:
         try:
             job.progress.check()
-            analysis = self._store.load(job.analysis_id)
-            job.saved = analysis.saved
-            if analysis.kind == "gpi":
-                self._finish_gpi(analysis, job.progress)
-            elif analysis.wants_work and not analysis.paused and (analysis.model, analysis.judge) == job.models:
-                job.topic = next(iter(analysis.open_topics), None)
-                change = next_step(
-                    analysis,
-                    self._fitted.get(analysis, job.progress),
-                    lambda spec: open_model(spec, job.api_keys.get(spec.base_url), analysis.replies),
-                    job.progress,
-                )
-                job.topic = None
-                latest = self._store.update(analysis.id, change)
-                self._prepare(latest, job.progress)
-                job.cards_waiting, job.saved = len(latest.undecided), latest.saved
-                return latest.wants_work
+            with explaining_memory(), self._store.noting(job.analysis_id):
+                return self._step(job)
         except CancelledError:
             pass
         except ProciError as error:
@@ -116,6 +107,29 @@ class Jobs:
             logging.getLogger(__name__).exception("A step failed")
             job.error = f"The step failed ({type(error).__name__}; details are in the terminal). Try again."
         return False
+
+    def _step(self, job: Job) -> bool:
+        """Add one card or one topic's answers, and say whether more is wanted."""
+        analysis = self._store.load(job.analysis_id)
+        job.saved = analysis.saved
+        if analysis.kind == "gpi":
+            self._finish_gpi(analysis, job.progress)
+            return False
+        if not analysis.wants_work or analysis.paused or (analysis.model, analysis.judge) != job.models:
+            return False
+        job.topic = next(iter(analysis.open_topics), None)
+        change = next_step(
+            analysis,
+            self._fitted.get(analysis, job.progress),
+            lambda spec: open_model(spec, job.api_keys.get(spec.base_url), analysis.replies),
+            job.progress,
+        )
+        job.topic = None
+        latest = self._store.update(analysis.id, change)
+        self._prepare(latest, job.progress)
+        job.cards_waiting, job.saved = len(latest.undecided), latest.saved
+        job.progress.message, job.progress.fraction = WAITING, None
+        return latest.wants_work
 
     def _finish_gpi(self, analysis: Analysis, progress: Progress) -> None:
         shape = self._fitted.gpi(analysis, progress).fitted.shape

@@ -10,7 +10,8 @@ import pandas as pd
 from proci_engine.data.limits import read_file, refuse_large_parquet
 from proci_engine.data.readers.delimited import read_gzipped_text, read_text
 from proci_engine.data.readers.excel import read_excel
-from proci_engine.data.readers.labelled import PYREADSTAT_READERS, read_labelled
+from proci_engine.data.readers.labelled import read_labelled
+from proci_engine.data.suffixes import ANALYSIS, DELIMITED, EXCEL, LABELLED
 from proci_engine.data.table import Table, table_from_frame
 from proci_engine.runtime.errors import InputError
 
@@ -21,11 +22,11 @@ def _read_parquet(content: bytes) -> Table:
 
 
 READERS: dict[str, Callable[[bytes], Table]] = {
-    **dict.fromkeys(("csv", "tsv", "txt"), read_text),
+    **dict.fromkeys(DELIMITED, read_text),
     "gz": read_gzipped_text,
-    **dict.fromkeys(("xlsx", "xlsm", "xls"), read_excel),
+    **dict.fromkeys(EXCEL, read_excel),
     "parquet": _read_parquet,
-    **{suffix: partial(read_labelled, suffix=suffix) for suffix in PYREADSTAT_READERS},
+    **{suffix: partial(read_labelled, suffix=suffix) for suffix in LABELLED},
 }
 
 
@@ -42,11 +43,11 @@ def as_table(data: str | Path | pd.DataFrame | Table) -> Table:
 
 def parse_table(file_name: str, content: bytes, sheet: str | None = None) -> Table:
     suffix = Path(file_name).suffix.lower().lstrip(".")
-    if suffix == "proci":
+    if suffix == ANALYSIS:
         raise InputError(f"'{file_name}' is a whole analysis, not a table. Open it with `proci replay`, or in the app.")
     if suffix not in READERS:
         raise InputError(f"ProCI cannot read '{file_name}'. Save it as CSV, Excel, Parquet, Stata, SPSS or SAS.")
-    if sheet is not None and READERS[suffix] is not read_excel:
+    if sheet is not None and suffix not in EXCEL:
         raise InputError(f"'{file_name}' is no Excel workbook, so it has no sheets. Leave the sheet out.")
     if not content or content.isspace():
         raise InputError(f"'{file_name}' is empty. Choose a file with a header row and data.")

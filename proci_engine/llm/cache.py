@@ -3,17 +3,22 @@
 import hashlib
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import diskcache
 
 from proci_engine.llm.interface import LanguageModel, Reply, Request, RowQuestion
+from proci_engine.llm.ledger import note
 from proci_engine.runtime.errors import StorageError
 from proci_engine.runtime.paths import data_folder
 from proci_engine.runtime.progress import Progress
+
+CACHES = ("replies", "representations")
+SETTINGS = {"eviction_policy": "none", "disk_min_file_size": 2**30, "sqlite_secure_delete": 1}
 
 
 class NoPickleDisk(diskcache.Disk):  # type: ignore[misc]
@@ -27,16 +32,25 @@ class NoPickleDisk(diskcache.Disk):  # type: ignore[misc]
 
 
 @contextmanager
-def disk_cache(name: str) -> Iterator[Any]:
-    """A folder of text or bytes by key, from which nothing is evicted."""
+def disk_cache(name: str, keys: Iterable[str] = ()) -> Iterator[Any]:
+    """A folder of text or bytes by key, from which nothing is evicted. `keys` are those about to be used."""
     folder = data_folder(name)
     try:
-        with diskcache.Cache(str(folder), disk=NoPickleDisk, eviction_policy="none", disk_min_file_size=2**30) as cache:
+        note(name, keys)
+        cache = diskcache.Cache(str(folder), disk=NoPickleDisk, **SETTINGS)
+    except (OSError, sqlite3.Error, diskcache.Timeout) as error:
+        raise _failure(folder, error) from error
+    try:
+        with cache:
             yield cache
     except (sqlite3.Error, diskcache.Timeout) as error:
-        raise StorageError(
-            f"The cache of {name} failed ({error}). Free some disk space, or delete {folder}."
-        ) from error
+        raise _failure(folder, error) from error
+
+
+def _failure(folder: Path, error: Exception) -> StorageError:
+    damaged = getattr(error, "sqlite_errorname", "") in ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+    remedy = f"Delete {folder}; saved analyses do not need it" if damaged else "Free some disk space, then try again"
+    return StorageError(f"The cache of {folder.name} failed ({getattr(error, 'strerror', error)}). {remedy}.")
 
 
 def reply_key(identity: str, request: Request) -> str:
@@ -64,7 +78,7 @@ class CachedModel(LanguageModel):
         return enumerate([found[key] if key in found else self.replies[key] for key in keys])
 
     def _obtain(self, wanted: dict[str, Request], progress: Progress) -> dict[str, Reply]:
-        with disk_cache("replies") as cache:
+        with disk_cache("replies", wanted) as cache:
             found = {key: json.loads(stored) for key in wanted if (stored := cache.get(key))}
             unknown = [key for key in wanted if key not in found]
             if not unknown:

@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from functools import partial
 from typing import Any
 
@@ -43,18 +44,24 @@ class HostedModel(LanguageModel):
         if not (self._key.isascii() and self._key.isprintable()):
             raise ModelError("The key holds characters that no key has. Paste it again.")
         # Left to itself, the client would send OpenAI's key and account names to any server.
-        self._client = openai.OpenAI(base_url=spec.base_url, api_key=self._key or "none", timeout=TIMEOUT_SECONDS)
+        self._client = openai.OpenAI(
+            base_url=spec.base_url, api_key=self._key or "none", timeout=TIMEOUT_SECONDS, on_retry=self._retrying
+        )
         self._client.admin_api_key = None
         if spec.host != "api.openai.com":
             self._client.organization = self._client.project = None
         self._refused_fields: set[str] = set()
-        self._last_bad_reply = ""
+        self._last_bad_reply, self._throttled = "", False
         self._usage_lock = threading.Lock()
 
     def answer(self, requests: Sequence[Request], progress: Progress) -> Iterator[tuple[int, Reply]]:
         singles = [(i, request) for i, request in enumerate(requests) if not isinstance(request, RowQuestion)]
         for _, found in parallel_map(
-            lambda single: (single[0], self._ask(single[1], progress)), singles, CONCURRENT_REQUESTS, progress
+            lambda single: (single[0], self._ask(single[1], progress)),
+            singles,
+            CONCURRENT_REQUESTS,
+            progress,
+            self._silence,
         ):
             yield found
         yield from self._rows({i: row for i, row in enumerate(requests) if isinstance(row, RowQuestion)}, progress)
@@ -66,7 +73,7 @@ class HostedModel(LanguageModel):
             batches = hosted_rows.batches(waiting, self._spec, most_rows)
             asked, size = partial(self._ask_rows, allowance=allowance), len(waiting)
             for number, replies in parallel_map(
-                asked, [[waiting[i] for i in batch] for batch in batches], CONCURRENT_REQUESTS, progress
+                asked, [[waiting[i] for i in batch] for batch in batches], CONCURRENT_REQUESTS, progress, self._silence
             ):
                 for place, reply in replies.items():
                     del waiting[batches[number][place]]
@@ -79,6 +86,17 @@ class HostedModel(LanguageModel):
                 f"asked again. Each needs its id and {hosted_rows.rule(next(iter(waiting.values())).scale)}. "
                 f"One reply began: {self._quotable(self._last_bad_reply)!r}. Try again, or choose a stronger model."
             )
+
+    def _retrying(self, event: Any) -> None:
+        """A request that timed out is not sent again: it may have been paid for, and the wait is long enough."""
+        if event.reason == "timeout":
+            raise CancelledError  # the client ignores any other
+        self._throttled = event.status_code == 429
+
+    def _silence(self) -> str:
+        if self._throttled:
+            return f"{self._spec.host} is limiting requests, so ProCI is waiting as it asks"
+        return f"No reply from {self._spec.host} yet. ProCI waits up to {TIMEOUT_SECONDS:.0f} seconds for each"
 
     def _quotable(self, text: str) -> str:
         return (text.replace(self._key, "[key]") if self._key else text)[:200]
@@ -134,11 +152,12 @@ class HostedModel(LanguageModel):
                 raise self._explain(error) from None
             self._refused_fields |= refused
             return self._complete(messages, form, temperature, max_tokens)
-        except (openai.APIError, ValueError) as error:
+        except (openai.APIError, ValueError, CancelledError) as error:
             raise self._explain(error) from None  # the original may quote the key
         if not getattr(completion, "choices", None):
             raise self._explain(getattr(completion, "error", None) or "something that is not a chat reply")
         with self._usage_lock:
+            self._throttled = False
             self.usage.calls += 1
             self.usage.input_tokens += getattr(completion.usage, "prompt_tokens", 0) or 0
             self.usage.output_tokens += getattr(completion.usage, "completion_tokens", 0) or 0
@@ -147,7 +166,7 @@ class HostedModel(LanguageModel):
     def _explain(self, error: object) -> ModelError:
         server, status = self._spec.base_url, getattr(error, "status_code", None)
         detail = str(getattr(error, "body", None) or error)
-        if isinstance(error, openai.APITimeoutError):
+        if isinstance(error, openai.APITimeoutError | CancelledError):
             return ModelError(f"{server} did not answer in {TIMEOUT_SECONDS:.0f} seconds. Check it and try again.")
         if isinstance(error, openai.APIConnectionError):
             return ModelError(f"No server answered at {server}. Start it, or check the address and your connection.")

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from proci_engine.llm.allowed import require_allowed
 from proci_engine.llm.cache import CachedModel
 from proci_engine.llm.interface import LanguageModel, Reply
 from proci_engine.llm.providers import ModelSpec
@@ -24,6 +25,7 @@ def _start(spec: ModelSpec, api_key: str | None, progress: Progress) -> Language
     if spec.base_url is not None:
         from proci_engine.llm.hosted import HostedModel
 
+        require_allowed(spec.base_url)
         return HostedModel(spec, api_key)
     if not any(name == spec.name for _, name in list(_loaded)):
         progress.report(f"Loading {spec.name}")
@@ -33,8 +35,11 @@ def _start(spec: ModelSpec, api_key: str | None, progress: Progress) -> Language
 
 
 def resident(kind: Callable[[str, Progress], Model], name: str, progress: Progress) -> Model:
+    """One of each kind stays loaded, so that a review and a reading of texts do not keep evicting each other."""
+    require_allowed(name)
     with _loading:
         if (kind, name) not in _loaded:
-            _loaded.clear()  # two models rarely fit in memory
+            for other in [each for each in _loaded if each[0] is kind]:
+                del _loaded[other]
             _loaded[kind, name] = kind(name, progress)
         return _loaded[kind, name]

@@ -162,8 +162,9 @@ def load_causal_model(name: str, folder: Path, dtype: torch.dtype | str) -> tupl
     transformers.logging.disable_progress_bar()
     try:
         tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
-        network: Any = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, **LOAD_OPTIONS)
-        return tokenizer, network.to(device()).eval()
+        with explaining_memory():
+            network: Any = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype, **LOAD_OPTIONS)
+            return tokenizer, network.to(device()).eval()
     except (OSError, ValueError, RuntimeError) as error:
         raise ModelError(
             f"'{name}' could not be loaded ({str(error).splitlines()[0].strip(' .:')}). "

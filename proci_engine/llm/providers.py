@@ -13,6 +13,7 @@ from proci_engine.runtime.errors import InputError
 LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 OPENAI_MODEL = "gpt-6-luna"
 OPENAI_URL = "https://api.openai.com/v1"
+DEEPSEEK_URL = "https://api.deepseek.com"
 KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.deepseek.com": "DEEPSEEK_API_KEY"}
 CONCURRENT_REQUESTS = 8
 

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from proci_engine.analysis.archive import SUFFIX, pack
+from proci_engine.analysis.archive import pack
 from proci_engine.analysis.gpi_result import GpiResult
 from proci_engine.analysis.result import Result
+from proci_engine.data.suffixes import ANALYSIS
 from proci_engine.report.document import html_report
 from proci_engine.report.export import augmented, spreadsheet_csv
 from proci_engine.report.gpi_outputs import gpi_json, gpi_report, gpi_table
@@ -50,7 +51,7 @@ def _parquet(result: AnyResult) -> bytes:
 
 FORMATS = {
     "html": Format("Report (HTML)", "text/html", _report),
-    SUFFIX: Format("Analysis file", "application/zip", pack),
+    ANALYSIS: Format("Analysis file", "application/zip", pack),
     "csv": Format("Table (CSV)", "text/csv", _csv),
     "parquet": Format("Table (Parquet)", "application/vnd.apache.parquet", _parquet),
     "json": Format("Numbers (JSON)", "application/json", lambda result: json_text(result).encode()),

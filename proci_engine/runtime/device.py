@@ -21,6 +21,12 @@ def device() -> torch.device:
     return torch.device(name)
 
 
+def hardware() -> str:
+    if device().type == "cuda":
+        return f"the GPU ({torch.cuda.get_device_name(device())})"
+    return f"the CPU ({(threads := torch.get_num_threads())} thread{'s' * (threads > 1)})"
+
+
 def quick_precision() -> torch.dtype:
     """For reading texts and images: bfloat16 where the hardware computes in it, which is about three times as fast."""
     if device().type == "cuda":

@@ -25,6 +25,14 @@ class StorageError(ProciError):
     """An analysis could not be read or written."""
 
 
+class DamagedError(StorageError):
+    """A file of a saved analysis cannot be read."""
+
+    def __init__(self, message: str, analysis_id: str) -> None:
+        super().__init__(message)
+        self.analysis_id = analysis_id
+
+
 class StaleWriteError(StorageError):
     """The analysis changed after the writer last saw it."""
 

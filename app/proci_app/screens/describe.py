@@ -16,6 +16,7 @@ from proci_app.widgets import (
     study_form,
     variable_table,
 )
+from proci_engine.analysis.fitted import KEPT_IN_MEMORY
 from proci_engine.analysis.record import Analysis
 from proci_engine.analysis.store import IMAGES
 from proci_engine.data.sample import Sample, prepare
@@ -26,7 +27,7 @@ from proci_engine.runtime.errors import InputError
 PREVIEW_ROWS = 50
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
+@st.cache_resource(max_entries=KEPT_IN_MEMORY, show_spinner=False)
 def prepared(analysis_id: str, study: str) -> Sample:
     return prepare(session.table(analysis_id), Study.model_validate_json(study))
 

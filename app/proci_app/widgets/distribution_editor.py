@@ -23,11 +23,15 @@ def show(card: Card, sample: Sample, with_assumptions: bool) -> None:
     """Without assumptions, shares and links are left out: the model's answers about rows settle those."""
     confounder = card.confounder
 
-    def field(name: object, change: Callable[[Confounder, Any], Confounder], reset: bool = False) -> dict[str, Any]:
+    def field(
+        name: object, drawn: object, change: Callable[[Confounder, Any], Confounder], reset: bool = False
+    ) -> dict[str, Any]:
         key = session.key("distribution", confounder.name, name)
 
         def save() -> None:
             value = st.session_state[key]
+            if value == drawn:  # Streamlit also calls back for a field that has left the page
+                return
             session.save(lambda latest: latest.revise(confounder.name, lambda old: change(old, value)))
             if reset:
                 session.reset_widgets()
@@ -37,7 +41,7 @@ def show(card: Card, sample: Sample, with_assumptions: bool) -> None:
     links = " or its links to measured covariates" if with_assumptions else ""
     with st.expander(f"Change its distribution{links}", type="compact"):
         family = confounder.belief.distribution.label
-        on_family = field("family", lambda old, name: old.with_distribution(FAMILIES[name]), reset=True)
+        on_family = field("family", family, lambda old, name: old.with_distribution(FAMILIES[name]), reset=True)
         st.segmented_control("Distribution", list(FAMILIES), default=family, required=True, **on_family)
         _parameters(confounder, field, with_assumptions)
         if with_assumptions:
@@ -62,15 +66,18 @@ def _parameters(confounder: Confounder, field: Callable[..., dict[str, Any]], wi
     if isinstance(distribution, Bernoulli):
         if with_shares:
             percent = (round(distribution.rate.low * 100), round(distribution.rate.high * 100))
-            on_rate = field("rate", lambda old, ends: revised(old, rate=Range.between(ends[0] / 100, ends[1] / 100)))
+            on_rate = field(
+                "rate", percent, lambda old, ends: revised(old, rate=Range.between(ends[0] / 100, ends[1] / 100))
+            )
             st.slider("Share of rows that have it", 1, 99, percent, format="%d%%", **on_rate)
     elif isinstance(distribution, Levelled):
         pairs, family = zip(distribution.levels, distribution.shares, strict=True), type(distribution)
         shares = (f"{level}: {100 * share / sum(distribution.shares):.3g}" for level, share in pairs)
+        written = ", ".join(shares if with_shares else distribution.levels)
         st.text_input(
             f"Two to {family.most_levels} levels{' and their shares' if with_shares else ''}, from the reference up",
-            ", ".join(shares if with_shares else distribution.levels),
-            **field("levels", lambda old, text: old.with_distribution(family.from_text(text)), reset=True),
+            written,
+            **field("levels", written, lambda old, text: old.with_distribution(family.from_text(text)), reset=True),
         )
     else:
         with st.container(horizontal=True):
@@ -80,8 +87,9 @@ def _parameters(confounder: Confounder, field: Callable[..., dict[str, Any]], wi
                         about["exclusiveMinimum"] + JUST_ABOVE if "exclusiveMinimum" in about else about.get("minimum")
                     )
                     low, high = (None if each is None else float(each) for each in (least, about.get("maximum")))
-                    on_number = field(name, lambda old, value, name=name: revised(old, **{name: value}))
-                    st.number_input(about["title"], low, high, float(getattr(distribution, name)), **on_number)
+                    now = float(getattr(distribution, name))
+                    on_number = field(name, now, lambda old, value, name=name: revised(old, **{name: value}))
+                    st.number_input(about["title"], low, high, now, **on_number)
 
 
 def _links(confounder: Confounder, sample: Sample, field: Callable[..., dict[str, Any]]) -> None:
@@ -96,12 +104,14 @@ def _links(confounder: Confounder, sample: Sample, field: Callable[..., dict[str
         return old.with_links(links)
 
     on_choice = field(
-        "links", lambda old, chosen: linked(old, {label: ranges.get(label, NEW_LINK) for label in chosen})
+        "links", list(ranges), lambda old, chosen: linked(old, {label: ranges.get(label, NEW_LINK) for label in chosen})
     )
     hint = "What a measured covariate already captures is not counted twice."
     st.multiselect("Goes with", list(places), default=list(ranges), max_selections=5, help=hint, **on_choice)
     for label, ends in ranges.items():
         on_slide = field(
-            ("link", label), lambda old, new, label=label: linked(old, ranges | {label: Range.between(*new)})
+            ("link", label),
+            (ends.low, ends.high),
+            lambda old, new, label=label: linked(old, ranges | {label: Range.between(*new)}),
         )
         st.slider(plain(f"Correlation with {label}"), -0.9, 0.9, (ends.low, ends.high), 0.01, **on_slide)

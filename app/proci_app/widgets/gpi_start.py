@@ -4,6 +4,7 @@ import streamlit as st
 
 from proci_app import session
 from proci_app.text import plain
+from proci_engine.analysis.fitted import KEPT_IN_MEMORY
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.table import Table
 from proci_engine.gpi.contests import Contests
@@ -12,7 +13,7 @@ from proci_engine.gpi.representations.column import matched_files
 from proci_engine.runtime.errors import InputError
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
+@st.cache_resource(max_entries=KEPT_IN_MEMORY, show_spinner=False)
 def _prepared(analysis_id: str, description: str, _analysis: Analysis) -> Data:
     return prepare_gpi(session.table(analysis_id), _analysis.study, _analysis.gpi)
 

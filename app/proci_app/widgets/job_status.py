@@ -65,8 +65,10 @@ def running(job: Job, shown: datetime) -> None:
         if st.button("Cancel", icon=":material/stop:"):
             services = session.services()
             # Stopping overwrites nobody's work, so it is not refused for being stale.
-            services.store.update(job.analysis_id, lambda latest: latest.but(paused=True, unattended=False))
-            services.jobs.dismiss(job.analysis_id)
+            try:
+                services.store.update(job.analysis_id, lambda latest: latest.but(paused=True, unattended=False))
+            finally:
+                services.jobs.dismiss(job.analysis_id)
             st.rerun()
 
 

@@ -3,7 +3,9 @@
 import streamlit as st
 
 from proci_app import session
+from proci_app.text import plain
 from proci_engine.analysis.record import Analysis
+from proci_engine.llm.allowed import refusal
 from proci_engine.llm.providers import OPENAI_MODEL, OPENAI_URL, ModelSpec, checked_url, key_from_environment
 from proci_engine.runtime.errors import InputError
 
@@ -55,6 +57,9 @@ def show(analysis: Analysis, counterfactual: bool = False) -> bool:
         )
         if spec.base_url:
             _key_field(spec, counterfactual)
+    if reason := refusal(spec.base_url or spec.name):
+        st.error(plain(reason), icon=":material/lock:")
+        return False
     if spec.base_url:
         rows = "It gets rows too, once you agree." if analysis.method == "rows" else "It gets no rows."
         st.caption(f"The server gets your introduction, column descriptions, category names and reasons. {rows}")

@@ -48,7 +48,11 @@ def _slider(
     values = {spell(value): value + 0.0 for value in (*stops, now.low, now.high)}
     key = session.key("strength", confounder.name, contrast, side)
 
+    drawn = (spell(now.low), spell(now.high))
+
     def save() -> None:
+        if tuple(st.session_state[key]) == drawn:  # Streamlit also calls back for a slider that has left the page
+            return
         ends = Range.between(*(values[label] for label in st.session_state[key]))
         session.save(lambda latest: latest.revise(confounder.name, lambda old: old.with_strength(contrast, side, ends)))
 
@@ -56,7 +60,7 @@ def _slider(
     st.select_slider(
         f"{plain(sentence)} :gray[· set by {author}]",
         sorted(values, key=values.__getitem__),
-        (spell(now.low), spell(now.high)),
+        drawn,
         key=key,
         on_change=save,
     )

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from proci_app import session
 from proci_app.text import plain
 from proci_engine.analysis.record import Analysis
 from proci_engine.data.table import Table
@@ -12,6 +13,7 @@ from proci_engine.gpi.settings import TOKEN_RANGE
 from proci_engine.gpi.sources import FINISHED, WRITTEN, with_written_texts
 from proci_engine.report.export import spreadsheet_csv
 from proci_engine.runtime.errors import ProciError
+from proci_engine.runtime.memory import explaining_memory
 from proci_engine.runtime.progress import Progress
 
 SHOWN_ROWS = 200
@@ -40,7 +42,8 @@ def show(analysis: Analysis, table: Table) -> None:
         if st.button("Write the texts", icon=":material/stylus_note:", disabled=not (prompts and model)) and prompts:
             progress = ProgressBar()
             try:
-                st.session_state[kept] = with_written_texts(table, prompts, model, tokens, progress)
+                with explaining_memory(), session.services().store.noting(analysis.id):
+                    st.session_state[kept] = with_written_texts(table, prompts, model, tokens, progress)
                 progress.bar.empty()
             except ProciError as error:
                 progress.bar.error(plain(str(error)), icon=":material/error:")

@@ -32,9 +32,7 @@ def read_excel(content: bytes, sheet: str | None = None) -> Table:
     limits.refuse_large(*cells[name].shape)
     frame, notes = find_table(cells[name])
     if others := [each for each in others if cells[each].count().sum()]:
-        notes.insert(0, f"Read the largest sheet, '{name}', and not {listing([repr(each) for each in others])}.")
-    elif len(names) > 1 and sheet is not None:
-        notes.insert(0, f"Read the sheet '{name}'.")
+        notes.insert(0, f"The table is the largest sheet, '{name}', not {listing([repr(each) for each in others])}.")
     rivals = [each for each in others if len(cells[each]) > FEWEST_ROWS]
     return Table(type_columns(frame, points_by_custom=True), notes=tuple(notes), sheets=(name, *rivals))
 

@@ -9,23 +9,16 @@ import pandas as pd
 
 from proci_engine.data import limits
 from proci_engine.data.columns import level_key, set_apart
+from proci_engine.data.suffixes import LABELLED
 from proci_engine.data.table import Table, table_from_frame
 
-PYREADSTAT_READERS = {
-    "dta": "read_dta",
-    "sav": "read_sav",
-    "zsav": "read_sav",
-    "por": "read_por",
-    "sas7bdat": "read_sas7bdat",
-    "xpt": "read_xport",
-}
 SAS_ZERO = 16.0**-65  # how some writers of transport files spell 0
 
 
 def read_labelled(content: bytes, suffix: str) -> Table:
     import pyreadstat
 
-    read = getattr(pyreadstat, PYREADSTAT_READERS[suffix])
+    read = getattr(pyreadstat, f"read_{LABELLED[suffix]}")
     stated = read(io.BytesIO(content), metadataonly=True)[1]
     limits.refuse_large(stated.number_rows or 0, stated.number_columns)
     most_rows = min(limits.MAX_ROWS, limits.MAX_CELLS // max(stated.number_columns, 1))  # some files state no count

@@ -63,7 +63,7 @@ def written_texts(prompts: Sequence[str], model: str, max_tokens: int, progress:
     if max_tokens < 1:
         raise InputError(f"A text cannot have {max_tokens} tokens. Allow at least one.")
     keys = {prompt: vector_key("written", model, max_tokens, prompt) for prompt in prompts}
-    with disk_cache("representations") as cache:
+    with disk_cache("representations", keys.values()) as cache:
         found = {prompt: json.loads(stored) for prompt, key in keys.items() if (stored := cache.get(key))}
         if unknown := [prompt for prompt in keys if prompt not in found]:
             writer, doing = text_model(model, progress), f"Writing {len(keys):,} texts"

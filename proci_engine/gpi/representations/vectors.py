@@ -36,7 +36,7 @@ def cached_vectors(
     keys: Sequence[str], costs: Sequence[int], compute: Callable[[list[int]], Batches], doing: str, progress: Progress
 ) -> Vectors:
     """`compute` gets the positions that the cache lacks, and is not called if there are none."""
-    with explaining_memory(), disk_cache("representations") as cache:
+    with explaining_memory(), disk_cache("representations", keys) as cache:
         found = {place: stored for place, key in enumerate(keys) if (stored := cache.get(key))}
         unknown = [place for place in range(len(keys)) if place not in found]
         work, done, first = sum(costs[place] for place in unknown), 0, None
