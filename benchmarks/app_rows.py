@@ -8,8 +8,7 @@ from typing import Any
 
 from playwright.sync_api import expect
 
-from benchmarks.app import accept, wait
-from benchmarks.browser import button, metric, open_page, pick, press, running_app, settle, type_into
+from benchmarks.browser import accept, button, metric, open_page, pick, press, running_app, settle, type_into, waited
 from proci_engine.analysis.catalogue import example_file
 from proci_engine.analysis.examples import describe_example
 
@@ -18,10 +17,10 @@ LONGEST_MILLISECONDS = 3_600_000
 
 
 def demo(page: Any) -> None:
-    wait("Open the demo", button(page, "Open job training, row by row"), button(page, "Accept"))
-    for decided in (1, 2, 3):
-        accept(page, decided)
-    wait("Results, to all estimators", button(page, "See the results"), page.get_by_text("ESCFR", exact=True))
+    opening = waited(page, button(page, "Open job training, row by row").click, button(page, "Accept"))
+    print(f"Open the demo: {opening:.1f} s. Accept:", *(f"{accept(page, decided):.1f} s" for decided in (1, 2, 3)))
+    fitting = waited(page, button(page, "See the results").click, page.get_by_text("ESCFR", exact=True))
+    print(f"Results, to all estimators: {fitting:.0f} s", flush=True)
     page.screenshot(path=SCREENSHOTS / "rows-demo-results.png")
 
 

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def listening(command: list[str], port: int, log: Path, **options: Any) -> Itera
                     break
             if process.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"The server did not start:\n{log.read_text()}")
-            time.sleep(0.1)
+            time.sleep(0.02)
         yield
     finally:
         process.kill()
@@ -109,3 +109,19 @@ def type_into(page: Any, label: str, text: str) -> None:
 
 def metric(page: Any, label: str) -> Any:
     return page.get_by_test_id("stMetric").filter(has_text=label).get_by_test_id("stMetricValue")
+
+
+def waited(page: Any, act: Callable[[], object], until: Any) -> float:
+    start = time.perf_counter()
+    act()
+    while not until.count():  # looking often would take a core from a long wait
+        page.wait_for_timeout(20 + 30 * (time.perf_counter() - start))
+        assert time.perf_counter() - start < PATIENCE_SECONDS
+    seconds = time.perf_counter() - start
+    settle(page)
+    return seconds
+
+
+def accept(page: Any, decided: int) -> float:
+    """Until the p-value chart, which is drawn after the estimate, has its new point."""
+    return waited(page, button(page, "Accept").click, page.locator(".st-key-test .scatterlayer .point").nth(decided))

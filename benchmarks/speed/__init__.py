@@ -1,0 +1,1 @@
+"""ProCI beside its peers: time, peak memory and accuracy."""
