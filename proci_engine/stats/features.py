@@ -18,7 +18,7 @@ def standardise(x: torch.Tensor) -> torch.Tensor:
     if not x.numel():
         return x
     varies = x.amax(0) > x.amin(0)
-    return torch.where(varies, (x - x.mean(0)) / x.std(0), 0.0)
+    return (x - x.mean(0)).div_(x.std(0).where(varies, torch.inf)).add_(0.0)  # the sum takes the sign off zeros
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,10 @@ class Spline:
         return self.mixing.shape[1]
 
     def __call__(self, x: torch.Tensor) -> torch.Tensor:
-        values = x[:, self.column].contiguous()
-        return torch.cat([self.mixing.T @ _powers(part, self.knots) for part in values.split(ROWS_AT_ONCE)], 1).T
+        turned = x.new_empty(self.width, len(x))
+        for part, values in zip(turned.split(ROWS_AT_ONCE, 1), x[:, self.column].split(ROWS_AT_ONCE), strict=True):
+            part.copy_(self.mixing.T @ _powers(values.double(), self.knots))
+        return turned.T
 
 
 def _powers(values: torch.Tensor, knots: torch.Tensor) -> torch.Tensor:
@@ -47,15 +49,17 @@ def fit_splines(x: torch.Tensor, knots: int) -> list[Spline]:
     """One for each column that takes more than two values."""
     # Knots reach far into the tails: a misfit there touches few rows, but often the most confounded ones.
     reach = NormalDist().inv_cdf(1 - min(max(5 / len(x), 0.001), 0.05))
-    levels = torch.special.ndtr(torch.linspace(-reach, reach, knots, dtype=x.dtype, device=x.device))
-    seen, found = x[:: 1 + len(x) // ROWS_FOR_KNOTS], []
+    levels = torch.special.ndtr(torch.linspace(-reach, reach, knots, dtype=torch.float64, device=x.device))
+    seen, found = x[:: 1 + len(x) // ROWS_FOR_KNOTS].double(), []
     ordered = seen.T.sort().values[:, (levels * (len(seen) - 1)).long()]
     for column, at in enumerate(map(torch.unique, ordered)):
         if len(at) > 2:
-            unit = torch.eye(len(at) + 2, dtype=x.dtype, device=x.device)
+            unit = torch.eye(len(at) + 2, dtype=at.dtype, device=x.device)
             slopes = (unit[:, 2:-1] - unit[:, -1:]) / (at[-1] - at[:-1])
             natural = torch.cat([unit[:, :2], slopes[:, :-1] - slopes[:, -1:]], 1)
-            mixing = _decorrelating(_powers((x if len(x) < ROWS_FOR_MIXING else seen)[:, column], at).T, natural)[:, 2:]
+            mixing = _decorrelating(
+                _powers((x if len(x) < ROWS_FOR_MIXING else seen)[:, column].double(), at).T, natural
+            )[:, 2:]
             found += [Spline(column, at, mixing)] if mixing.numel() else []
     return found
 
@@ -73,8 +77,13 @@ def spline_blocks(x: torch.Tensor, knots: int) -> list[torch.Tensor]:
     return [spline(x) for spline in fit_splines(x, knots)]
 
 
+def side_by_side(blocks: list[torch.Tensor]) -> torch.Tensor:
+    """Stored column by column, as the blocks are, which spares turning each."""
+    return torch.cat([block.T for block in blocks]).T
+
+
 def splines(x: torch.Tensor, knots: int) -> torch.Tensor:
-    return torch.cat([x[:, :0], *spline_blocks(x, knots)], 1)
+    return side_by_side([x[:, :0], *spline_blocks(x, knots)])
 
 
 def product_scores(x: torch.Tensor, residuals: torch.Tensor) -> torch.Tensor:
@@ -90,7 +99,7 @@ def product_scores(x: torch.Tensor, residuals: torch.Tensor) -> torch.Tensor:
         for column in range(residuals.shape[1]):
             sums[column].addmm_(tame.T, tame * own[:, column, None])
             noise[column].addmm_(squares.T, squares * weight[:, column, None])
-    return (sums.abs() / noise.clamp(min=1e-300).sqrt())[:, left, right].T
+    return (sums.abs() / noise.clamp(min=torch.finfo(x.dtype).tiny).sqrt())[:, left, right].T
 
 
 def pairs_of(x: torch.Tensor) -> torch.Tensor:
@@ -101,7 +110,7 @@ def pairs_of(x: torch.Tensor) -> torch.Tensor:
 def products(x: torch.Tensor, pairs: torch.Tensor) -> torch.Tensor:
     """Of the numbered pairs of columns, with outliers pulled in first."""
     left, right = pairs_of(x)[:, pairs]
-    return standardise(x[:, left].clamp(-4, 4) * x[:, right].clamp(-4, 4))
+    return standardise(x.T[left].clamp_(-4, 4).mul_(x.T[right].clamp_(-4, 4)).T)
 
 
 def best_pairs(x: torch.Tensor, residuals: torch.Tensor, count: int, least_score: float = 0) -> torch.Tensor:
@@ -116,8 +125,8 @@ def fourier(x: torch.Tensor, count: int, width: float, random: Random) -> torch.
     # A few plain random frequencies can all come out low, so their sizes are spread evenly over the normal's quantiles.
     shape = (x.shape[1], (count + 1) // 2)
     quantiles = (random.uniform(*shape).argsort(1).double() + 0.5) / shape[1]
-    angles = x @ (torch.special.ndtri((1 + quantiles) / 2) * random.normal(*shape).sign() / width)
-    return torch.cat([angles.cos(), angles.sin()], 1)
+    angles = (torch.special.ndtri((1 + quantiles) / 2) * random.normal(*shape).sign() / width).to(x.dtype).T @ x.T
+    return torch.cat([angles.cos(), angles.sin_()]).T
 
 
 def most_related(x: torch.Tensor, targets: torch.Tensor, count: int) -> torch.Tensor:
