@@ -22,12 +22,12 @@ def refuse_copies(name: str, features: NDArray[np.float64], targets: dict[str, N
 
 
 def is_identifier(column: pd.Series) -> bool:
-    column = pd.to_numeric(column, errors="coerce")
-    whole = len(column) > 50 and all((part % 1 == 0).all() for part in (column.head(), column))
-    if not whole or not column.is_unique:
-        return False
+    for part in (column.head(50), column):  # the first few rows nearly always settle it
+        column = pd.to_numeric(part, errors="coerce")
+        if not (column % 1 == 0).all() or not column.is_unique:
+            return False
     named_so = re.search(r"(?<![a-z])(id|seqn|index|row|key)(?![a-z])", str(column.name), re.IGNORECASE)
-    return bool(named_so) or column.max() - column.min() < 1.5 * len(column)
+    return len(column) > 50 and (bool(named_so) or column.max() - column.min() < 1.5 * len(column))
 
 
 def refuse_giveaway(column: pd.Series, y: NDArray[np.float64]) -> None:

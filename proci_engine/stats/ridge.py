@@ -10,7 +10,7 @@ RELEVANCE_STEPS = 6
 SWITCHED_OFF = 1e9
 HOPELESS = 10  # times the curvature: a feature penalised so hard keeps under a tenth of its slope
 STALE_DRIFT = 0.5  # in log odds
-ROWS_AT_ONCE = 10_000  # so many stay in the processor's cache, and may be stored in single precision
+ROWS_AT_ONCE = 10_000  # so many stay in the processor's cache, and can be summed in single precision
 
 
 @dataclass(frozen=True)
@@ -89,12 +89,12 @@ def _grams(x: torch.Tensor, weights: torch.Tensor, train: torch.Tensor) -> torch
 
 
 def predict(x: torch.Tensor, coefficients: torch.Tensor) -> torch.Tensor:
-    return torch.cat([(coefficients.T @ piece.to(coefficients.dtype).T).T for piece in x.split(ROWS_AT_ONCE)])
+    return (coefficients.T.to(x.dtype) @ x.T).T.to(coefficients.dtype)
 
 
 def _moments(x: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
-    pieces = zip(x.split(ROWS_AT_ONCE), values.split(ROWS_AT_ONCE), strict=True)
-    return torch.stack([own.T @ piece.to(values.dtype) for piece, own in pieces]).sum(0).T
+    pieces = zip(x.split(ROWS_AT_ONCE), values.T.to(x.dtype).contiguous().split(ROWS_AT_ONCE, 1), strict=True)
+    return torch.stack([own @ piece for piece, own in pieces]).sum(0, dtype=values.dtype).T
 
 
 def _newton(
@@ -127,7 +127,7 @@ def _newton(
         step = _times(inverse, _moments(x, (risk - y[:, None]) * train) + penalty * coefficients)
         for _ in range(20):
             reached, logits = loss(coefficients - step)
-            overshot = reached > current + 1e-9
+            overshot = reached > current + (1e-9 if x.dtype == y.dtype else 1e-7 * len(y))  # beyond rounding
             if not overshot.any():
                 break
             step, curved_at = torch.where(overshot, step / 2, step), None

@@ -19,7 +19,7 @@ FEWEST_NOMINEES, MOST_NOMINEES = 8, 50  # curves, and as many products; more row
 # Among many rows a term that matters is plain to see, and carrying the idle ones would take most of the time.
 CLEAR_CURVE, CLEAR_PRODUCT = 2.0, 2.5  # standard deviations above chance
 SCREENED_ROWS = 200_000
-SINGLE_PRECISION_CELLS = 20_000_000
+SINGLE_PRECISION_ROWS = 40_000
 
 
 @dataclass(frozen=True)
@@ -78,20 +78,20 @@ def curved_scores(task: Task, folds: torch.Tensor, pairs: bool) -> torch.Tensor:
 
 def _design(task: Task, nominees: list[Nominee], order: torch.Tensor) -> torch.Tensor:
     widths = [1, task.x.shape[1], *(each.width for each in nominees)]
-    dtype = torch.float32 if sum(widths) * len(order) > SINGLE_PRECISION_CELLS else torch.float64
+    dtype = torch.float32 if len(order) >= SINGLE_PRECISION_ROWS else torch.float64
     turned = order.new_empty(sum(widths), len(order), dtype=dtype)
     ones, straight, *parts = turned.split(widths)
     ones.fill_(1)
-    straight.copy_(_by_column(task.x, order))
-    relevant = _by_column(task.relevant, order).T
+    _turn(task.x, order, straight)
+    same = task.relevant is task.x
+    relevant = (straight if same else _turn(task.relevant, order, turned.new_empty(task.relevant.shape[::-1]))).T
     for part, nominee in zip(parts, nominees, strict=True):
         part.copy_(nominee.columns(relevant).T)
     return turned.T
 
 
-def _by_column(x: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-    """Columns by these rows, turned a piece at a time, which is several times as fast as all at once."""
-    turned = x.new_empty(x.shape[1], len(rows))
+def _turn(x: torch.Tensor, rows: torch.Tensor, turned: torch.Tensor) -> torch.Tensor:
+    """Fill it with the columns by these rows, a piece at a time, which is several times as fast as all at once."""
     for part, piece in zip(turned.split(ROWS_AT_ONCE, 1), rows.split(ROWS_AT_ONCE), strict=True):
         part.copy_(x[piece].T)
     return turned
