@@ -1,7 +1,8 @@
 """KCIT against causal-learn's KCI and RCIT."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from statistics import median
 
@@ -14,7 +15,7 @@ from benchmarks.timing import timed
 from proci_engine.analysis.catalogue import example_fields, example_file
 
 Arrays = tuple[NDArray[np.float64], ...]
-NULL_RUNS, LARGE_ROWS = 60, 100_000
+NULL_RUNS, LARGE_ROWS = 50, 100_000
 
 
 def p_value(test: str, y: NDArray[np.float64], t: NDArray[np.float64], z: NDArray[np.float64]) -> float:
@@ -32,29 +33,32 @@ def p_value(test: str, y: NDArray[np.float64], t: NDArray[np.float64], z: NDArra
     return kcit(y, t, z, test).p_value
 
 
-def timed_tests(test: str, tables: list[Arrays]) -> tuple[list[float], float]:
-    p_value(test, *(each[::8] for each in tables[0]))  # the first call pays for imports
-    p_values, seconds = zip(*(timed(partial(p_value, test, *table)) for table in tables), strict=True)
+def timed_tests(test: str, table: Callable[[int], Arrays], runs: int) -> tuple[list[float], float]:
+    p_value(test, *(each[::4] for each in table(0)))  # the first call pays for imports
+    p_values, seconds = zip(*(timed(partial(p_value, test, *table(seed))) for seed in range(runs)), strict=True)
     return list(p_values), median(seconds)
 
 
-def true_null(seed: int) -> Arrays:
-    from benchmarks.designs import COVARIATES, simulate
+def true_null(covariates: int, seed: int) -> Arrays:
+    from benchmarks.scorecard.designs import DESIGNS, generate
 
-    drawn = simulate("nonlinear", LARGE_ROWS, 5000 + seed, pull=0)
-    return drawn.untreated[:, None], drawn.frame[["t"]].to_numpy(), drawn.frame[list(COVARIATES)].to_numpy()
+    run = generate(replace(DESIGNS["large"], rows=LARGE_ROWS, covariates=covariates), seed)
+    return run.untreated[:, None], run.sample.t[:, None].numpy(), run.sample.x.numpy()
+
+
+def real(seed: int) -> Arrays:
+    jobs, covariates = pd.read_csv(example_file("jobs", ".csv")), example_fields("jobs")["study"]["covariates"]
+    return tuple(jobs[names].to_numpy(float) for names in (["earnings_1978"], ["training"], covariates))
 
 
 def lines() -> Iterator[dict[str, str]]:
-    jobs, covariates = pd.read_csv(example_file("jobs", ".csv")), example_fields("jobs")["study"]["covariates"]
-    real = tuple(jobs[names].to_numpy(float) for names in (["earnings_1978"], ["training"], covariates))
-    for work, tests, tables in (
-        ("Jobs", ("KCI", "exact", "auto"), [real] * 3),
-        (f"{LARGE_ROWS:,} rows", ("RCIT", "auto"), list(map(true_null, range(NULL_RUNS)))),
+    for work, tests, table, runs in (
+        ("Jobs", ("KCI", "exact", "auto"), real, 3),
+        *((f"{LARGE_ROWS:,} x {width}", ("RCIT", "auto"), partial(true_null, width), NULL_RUNS) for width in (5, 20)),
     ):
         peer = None
         for test in tests:
-            (p_values, seconds), peak = apart(timed_tests, test, tables)
+            (p_values, seconds), peak = apart(timed_tests, test, table, runs)
             peer, alarms = peer or seconds, sum(p < 0.05 for p in p_values)
             accuracy = f"p = {p_values[0]:.6f}" if work == "Jobs" else f"{alarms} false alarms in {len(p_values)}"
             yield {

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from benchmarks.browser import accept, button, open_page, press, running_app, settle, waited
+from benchmarks.browser import PATIENCE_SECONDS, accept, button, open_page, press, running_app, settle, waited
 from benchmarks.timing import timed
 
 ANALYSTS = 5
@@ -70,9 +70,11 @@ def together(page: Any, url: str) -> Iterator[Wait]:
     """All five press Accept at once, while the local model writes a further card for each."""
     pages = [page.context.browser.new_page(viewport=page.viewport_size) for _ in range(ANALYSTS)]
     for each in pages:
+        each.set_default_timeout(1000 * PATIENCE_SECONDS)
         each.goto(url)
         press(each, "Open job training")
-        button(each, "Accept").wait_for(timeout=100_000)
+        button(each, "Accept").wait_for()
+    for each in pages:
         press(each, "Ask for more")
     pages[0].get_by_text("weighing").wait_for(timeout=600_000)
     lone, slowest = [accept(each, 1) for each in pages], []
