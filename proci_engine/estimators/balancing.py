@@ -9,8 +9,8 @@ import torch
 
 from proci_engine.data.sample import Sample
 from proci_engine.runtime.seeds import Random
-from proci_engine.stats.features import best_pairs, most_related, products, spline_blocks, splines, standardise
-from proci_engine.stats.ridge import fit_index, refine_chances
+from proci_engine.stats.features import best_pairs, most_related, products, side_by_side, spline_blocks, standardise
+from proci_engine.stats.ridge import design_precision, fit_index, refine_chances
 
 SEARCHED_ROWS, SEARCHED_COLUMNS = 20_000, 80
 KNOTS = 6
@@ -24,13 +24,15 @@ def balancing_chances(
     sample: Sample, known: torch.Tensor, propensity: torch.Tensor, expected: torch.Tensor
 ) -> torch.Tensor:
     """`expected` is each row's modelled outcome, which brings in what only the trees found."""
-    terms = torch.cat([sample.x, standardise(expected[:, None]), *_clear_terms(sample, known)], 1)
+    dtype = design_precision(len(sample))
+    straight = [torch.ones_like(expected[:, None]), sample.x, standardise(expected[:, None])]
+    design = side_by_side([*(each.to(dtype) for each in straight), *_clear_terms(sample, known, dtype)])
     smaller = float(min(sample.t[known].sum(), (1 - sample.t[known]).sum()))
-    penalty = max(LEAST_PENALTY, ROWS_A_TERM * terms.shape[1] - smaller)
-    return refine_chances(terms, sample.t, known, propensity, penalty)
+    penalty = max(LEAST_PENALTY, ROWS_A_TERM * (design.shape[1] - 1) - smaller)
+    return refine_chances(design, sample.t, known, propensity, penalty)
 
 
-def _clear_terms(sample: Sample, known: torch.Tensor) -> list[torch.Tensor]:
+def _clear_terms(sample: Sample, known: torch.Tensor, dtype: torch.dtype) -> list[torch.Tensor]:
     """The curves and products that a straight regression of the outcome clearly misses."""
     rows = known.nonzero()[:, 0]
     rows = rows[Random(0, "balancing").subset(len(rows), SEARCHED_ROWS)]
@@ -43,4 +45,5 @@ def _clear_terms(sample: Sample, known: torch.Tensor) -> list[torch.Tensor]:
         for block in spline_blocks(column, KNOTS)
         if (block.T @ missed).square().sum() > CLEAR_CURVE * len(rows)
     ]
-    return [splines(x[:, curved], KNOTS), products(x, best_pairs(x[rows], missed, MAX_PRODUCTS, CLEAR_PRODUCT))]
+    pairs, x = best_pairs(x[rows], missed, MAX_PRODUCTS, CLEAR_PRODUCT), x.to(dtype)
+    return [*spline_blocks(x[:, curved], KNOTS), products(x, pairs)]

@@ -11,6 +11,11 @@ SWITCHED_OFF = 1e9
 HOPELESS = 10  # times the curvature: a feature penalised so hard keeps under a tenth of its slope
 STALE_DRIFT = 0.5  # in log odds
 ROWS_AT_ONCE = 10_000  # so many stay in the processor's cache, and can be summed in single precision
+SINGLE_PRECISION_ROWS = 40_000
+
+
+def design_precision(rows: int) -> torch.dtype:
+    return torch.float32 if rows >= SINGLE_PRECISION_ROWS else torch.float64
 
 
 @dataclass(frozen=True)
@@ -154,13 +159,13 @@ def fit_index(x: torch.Tensor, y: torch.Tensor, binary: bool, penalty: float = 1
 
 
 def refine_chances(
-    x: torch.Tensor, y: torch.Tensor, known: torch.Tensor, chances: torch.Tensor, penalty: float
+    design: torch.Tensor, y: torch.Tensor, known: torch.Tensor, chances: torch.Tensor, penalty: float
 ) -> torch.Tensor:
     """The chances, corrected by a logistic regression on the `known` rows. It is shrunk towards no correction."""
-    design, offset = with_intercept(x), chances.logit()[:, None]
-    zeros = x.new_zeros(design.shape[1], 1)
-    fit = _newton(design[known], y[known], known[known, None], zeros + penalty, RidgeFit(zeros, x[:0]), offset[known])
-    return (offset + design @ fit.coefficients)[:, 0].sigmoid()
+    offset, zeros = chances.logit()[:, None], y.new_zeros(design.shape[1], 1)
+    x = design if known.all() else design[known]
+    fit = _newton(x, y[known], known[known, None], zeros + penalty, RidgeFit(zeros, x[:0]), offset[known])
+    return (offset + predict(design, fit.coefficients))[:, 0].sigmoid()
 
 
 def first_slope(x: torch.Tensor, y: torch.Tensor, binary: bool) -> tuple[float, float]:

@@ -9,7 +9,15 @@ import torch
 
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.features import product_scores, products
-from proci_engine.stats.ridge import ROWS_AT_ONCE, SWITCHED_OFF, predict, relevance_penalty, ridge, with_intercept
+from proci_engine.stats.ridge import (
+    ROWS_AT_ONCE,
+    SWITCHED_OFF,
+    design_precision,
+    predict,
+    relevance_penalty,
+    ridge,
+    with_intercept,
+)
 from proci_engine.stats.task import Task
 
 PENALTIES = (3000.0, 300.0, 30.0, 3.0)
@@ -19,7 +27,6 @@ FEWEST_NOMINEES, MOST_NOMINEES = 8, 50  # curves, and as many products; more row
 # Among many rows a term that matters is plain to see, and carrying the idle ones would take most of the time.
 CLEAR_CURVE, CLEAR_PRODUCT = 2.0, 2.5  # standard deviations above chance
 SCREENED_ROWS = 200_000
-SINGLE_PRECISION_ROWS = 40_000
 
 
 @dataclass(frozen=True)
@@ -78,8 +85,7 @@ def curved_scores(task: Task, folds: torch.Tensor, pairs: bool) -> torch.Tensor:
 
 def _design(task: Task, nominees: list[Nominee], order: torch.Tensor) -> torch.Tensor:
     widths = [1, task.x.shape[1], *(each.width for each in nominees)]
-    dtype = torch.float32 if len(order) >= SINGLE_PRECISION_ROWS else torch.float64
-    turned = order.new_empty(sum(widths), len(order), dtype=dtype)
+    turned = order.new_empty(sum(widths), len(order), dtype=design_precision(len(order)))
     ones, straight, *parts = turned.split(widths)
     ones.fill_(1)
     _turn(task.x, order, straight)
