@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from proci_app.faults import show_fault
+from proci_engine.runtime.errors import ProciError
 from proci_engine.runtime.paths import bundled
 
 st.set_page_config(page_title="ProCI", page_icon=str(bundled("assets") / "icon.svg"), layout="wide")
@@ -17,4 +19,7 @@ page = st.navigation(
     ],
     position="top",
 )
-page.run()
+try:
+    page.run()
+except ProciError as error:  # left to Streamlit, it would also fill the terminal with a traceback
+    show_fault(error)

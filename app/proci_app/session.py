@@ -98,13 +98,16 @@ def delete(analysis_id: str) -> None:
     if job := shared.jobs.dismiss(analysis_id):
         job.finished.wait(STOPPING_SECONDS)
     shared.comparisons.forget(analysis_id)
-    deleting.delete(shared.store, analysis_id)
+    try:
+        deleting.delete(shared.store, analysis_id)
+        st.toast("Deleted.")
+    except ProciError as error:
+        st.error(plain(str(error)), icon=":material/error:")
     shared.fitted.forget(analysis_id)
     st.cache_resource.clear()
     if st.session_state.get("analysis") == analysis_id or st.query_params.get("analysis") == analysis_id:
         st.session_state.pop("analysis", None)
         st.query_params.clear()
-    st.toast("Deleted.")
 
 
 def refuse(reason: str) -> None:

@@ -56,7 +56,14 @@ def values_by_arm(confounder: Confounder, arms: list[torch.Tensor]) -> go.Figure
             shares = to_numpy(values.long().bincount(minlength=count) / len(values))
             levels = [label(str(level), 12) for level in distribution.display(np.arange(float(count)))]
             text = "%{y:.0%}" if count <= MAX_CATEGORIES else None
-            figure.add_bar(x=levels, y=shares, name=name, marker={"color": colour}, texttemplate=text)
+            figure.add_bar(
+                x=levels,
+                y=shares,
+                name=name,
+                marker={"color": colour},
+                texttemplate=text,
+                insidetextfont={"color": "white"},
+            )
             figure.update_yaxes(visible=False).update_xaxes(type="category")
     return figure
 

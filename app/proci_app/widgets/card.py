@@ -30,6 +30,7 @@ def show(analysis: Analysis, imputer: AnyImputer, say: Phrases) -> Callable[[], 
         st.caption(plain(f"Card {len(analysis.decisions) + 1} of {total} · {source}"))
         st.subheader(plain(confounder.name), anchor=False)
         st.markdown(plain(confounder.explanation))
+        consequence = st.container()
         scoring = confounder.name in analysis.open_scorings
         ready = imputer.knows(confounder) and not scoring
         with st.container():  # a fixed place, or a change in what it holds would close the editor below
@@ -39,12 +40,11 @@ def show(analysis: Analysis, imputer: AnyImputer, say: Phrases) -> Callable[[], 
                 st.info("The model is scoring it from the texts.", icon=":material/hourglass_top:")
             else:
                 st.info("The model has yet to answer about this for each row.", icon=":material/hourglass_top:")
-        consequence = st.container()
-        _verdict(confounder.name, ready)
         with st.container():
             text_evidence.offer(analysis, confounder, say)
         if not confounder.scores:
             distribution_editor.show(card, imputer.baseline.sample, with_assumptions=analysis.method == "elicited")
+    _verdict(confounder.name, ready)
 
     def finish() -> None:
         if ready:
@@ -95,7 +95,8 @@ def _verdict(name: str, ready: bool) -> None:
     def decide(accepted: bool) -> None:
         session.save(lambda latest: latest.decide(name, accepted, st.session_state.get(reason, "")))
 
-    with st.container(horizontal=True, vertical_alignment="center"):
+    # Pinned to the window, since on a laptop the card is taller than that.
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         # The keys carry the name, so that a double click cannot land on the next card.
         st.button(
             "Accept",

@@ -19,14 +19,13 @@ from proci_engine.report.row_phrases import check_sentence
 def show(analysis: Analysis, rounds: list[Round], imputer: AnyImputer, say: Phrases) -> None:
     check = imputer.check() if isinstance(imputer, RowImputer) else None
     first, now = rounds[0], rounds[-1]
-    which = "Adjusted" if analysis.accepted else "Its"
     with st.container(border=True, key="estimate", gap="xsmall"):
         with st.container(horizontal=True):
             if analysis.accepted:
                 st.metric("With accepted confounders", plain(say.amount(now.estimate.value)))
             st.metric("From measured covariates", plain(say.amount(first.estimate.value)))
-        whose = f"Effect on {say.outcome}, for {now.estimate.population.description}."
-        st.caption(plain(f"{whose} {which} {say.interval(now.estimate)}."))
+        whose = f"{'Adjusted effect' if analysis.accepted else 'Effect'} on {say.outcome}"
+        st.caption(plain(f"{whose}, for {now.estimate.population.description} ({say.interval(now.estimate)})."))
         if not trusted(imputer, analysis.accepted):
             st.warning("Go by the measured estimate: the model that imputed the rows has not passed its check.")
         chart(estimate_by_round(rounds, len(analysis.cards), say), "estimates", "The estimate after each decision")

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from proci_app import session
+from proci_app.text import plain
 from proci_app.widgets import bound
 from proci_engine.analysis.record import MAX_PROPOSALS, Analysis
 from proci_engine.data.coding import is_amount, open_choices
@@ -58,6 +59,9 @@ def select(analysis: Analysis, label: str, field: str, options: list[str], *vari
 
 
 def introduction(analysis: Analysis) -> None:
+    if analysis.started:  # a disabled field is too faint to read out in a room
+        st.markdown(plain(analysis.study.introduction))
+        return
     reader = "The model reads this." if analysis.kind == "proci" else "This goes into the report."
     st.text_area(
         "Introduction",

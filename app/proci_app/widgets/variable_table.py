@@ -26,9 +26,9 @@ def show(analysis: Analysis, table: Table) -> None:
     if not roles:
         return
     use = "The model knows your columns only by" if analysis.kind == "proci" else "The results are worded with"
+    advice = "Short phrases work best, with the unit in brackets: *quitting smoking*, *weight gain (kg)*."
     st.caption(
-        f"{use} these descriptions. Short phrases work best, "
-        "with the unit in brackets: *quitting smoking*, *weight gain (kg)*. Double-click a cell to edit it."
+        f"{use} these descriptions." + ("" if analysis.started else f" {advice} Double-click a cell to edit it.")
     )
     key = session.key("variables", tuple(roles.items()))
     # The grid keeps its edits relative to the frame it started from, so that frame must not follow them.
