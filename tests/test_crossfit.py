@@ -7,8 +7,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from proci_engine.runtime.device import to_numpy, to_tensor
 from proci_engine.runtime.progress import Progress
 from proci_engine.runtime.seeds import Random
+from proci_engine.stats.boosting import corrected
 from proci_engine.stats.crossfit import cross_fit, make_folds
 from proci_engine.stats.intervals import mixture_interval
+from proci_engine.stats.learners import LEARNERS
 from proci_engine.stats.ridge import ridge, with_intercept
 from proci_engine.stats.task import Task
 
@@ -68,4 +70,30 @@ def test_the_mixture_interval_matches_simulation():
     draws = centres.repeat(300_000) + np.random.default_rng(0).normal(size=900_000)
     assert mixture_interval(to_tensor(centres), norm.ppf(0.975)) == pytest.approx(
         np.quantile(draws, [0.025, 0.975]), abs=0.02
+    )
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_on_a_long_table_trees_learn_the_corner_that_curves_and_products_miss(binary):
+    x = Random(0).normal(45_000, 6)
+    corner = (x[:, :3] > 0).all(1)
+    truth = (x[:, 3].sin() + 1) * ~corner / 3 if binary else 2 * corner + x[:, 3].sin()
+    y = (Random(1).uniform(len(x)) < truth).double() if binary else truth + Random(1).normal(len(x))
+    task, folds = Task(x, y, binary, x[:, 4] < 1), make_folds(0 * y, None, Random(2), 3)
+    with_trees, without = (learner(task, folds) for learner in (corrected, LEARNERS["interactions"]))
+    assert (with_trees - truth).square().mean() < (without - truth).square().mean() / 2
+    if binary:  # a lack of overlap must show about as plainly as it does to trees alone
+        assert with_trees[corner].median() < 1.25 * LEARNERS["boosting"](task, folds)[corner].median()
+
+
+def test_a_long_table_leaks_no_row_into_its_own_prediction():
+    x, y = Random(0).normal(45_000, 6), Random(1).normal(45_000)
+    folds, everyone = make_folds(0 * y, None, Random(2), 3), torch.ones(45_000, dtype=torch.bool)
+    y = y + (x[:, :3] > 0).all(1)
+    before, after = (corrected(Task(x, each, False, everyone), folds) for each in (y, y + 3 * x[:, 5] * (folds == 0)))
+    assert (
+        abs(((after - before) * x[:, 5])[folds == 0].mean())
+        < 0.01
+        < 1
+        < ((after - before) * x[:, 5])[folds == 1].mean()
     )

@@ -88,6 +88,37 @@ def test_a_labelled_refusal_is_never_counted_as_an_amount(named, estimate, tmp_p
     assert estimate(path, "--numeric", "mood", "--missing", "9", outcome="mood") == expected
 
 
+@pytest.mark.parametrize(
+    ("code", "label"), [(9, "9 Refused"), (-1, "-1. Verweigert"), (0, "Not asked"), (0, "kysymättä"), (6, "Don't know")]
+)
+def test_a_code_for_no_answer_is_refused_until_it_is_listed_by_label_or_in_its_column(code, label, estimate, tmp_path):
+    gaps = FRAME.index % 20 == 0
+    frame = FRAME.assign(mood=FRAME["mood"].mask(gaps, code))
+    path = labelled(tmp_path, frame, mood={1: "poor", 5: "excellent", code: label})
+    assert f"has '{label}' in row 1" in estimate(path, outcome="mood")
+    frame[~gaps].to_csv(tmp_path / "gaps.csv", index=False)
+    for listed in (label.upper(), f"mood={code}"):
+        assert estimate(path, f"--missing={listed}", outcome="mood") == estimate(tmp_path / "gaps.csv", outcome="mood")
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        ([0, 1, 2, 3], {0: "None", 1: "1", 2: "2", 3: "3 or more"}),
+        ([0, 20, 21, 22], {0: "None"}),
+        ([60, 61, 62, 99], {99: "99+"}),
+        ([6, 7, 8, 9], {9: "best"}),
+    ],
+)
+def test_a_label_that_only_names_an_amount_leaves_it_one(values, labels, tmp_path):
+    frame = pd.DataFrame({"t": 1.0, "count": values})
+    assert read_table(labelled(tmp_path, frame, count=labels)).frame["count"].tolist() == values
+
+
+def test_a_control_arm_coded_one_is_not_taken_for_the_treated(estimate, tmp_path):
+    assert "Say which one is the treated" in estimate(labelled(tmp_path, t={0: "Treated", 1: "Control"}))
+
+
 def test_values_that_spss_declares_missing_are_missing_and_codes_with_one_label_stay_apart(tmp_path):
     frame = pd.DataFrame({"age": [30.0, 99, 41], "job": [1.0, 2, 3]})
     labels = {"job": {1: "Other", 2: "other", 3: "Nurse"}}

@@ -82,3 +82,19 @@ def test_units_and_constant_columns_do_not_matter(method):
 def test_bad_arguments_are_named(change, message):
     with pytest.raises(InputError, match=message):
         kcit(**{"y": np.arange(50), "t": np.arange(50) % 2, "z": np.arange(50) % 7, **change})
+
+
+def test_a_long_table_keeps_the_level_and_finds_a_faint_confounder():
+    p_values = np.array([kcit(*untreated("nonlinear", 25_000, seed, pull=0)).p_value for seed in range(40)])
+    assert binomtest(int((p_values < 0.05).sum()), len(p_values), 0.06, alternative="greater").pvalue > 0.01
+    assert 0.35 < p_values.mean() < 0.65
+    assert kcit(*untreated("nonlinear", 25_000, 0, pull=0.2)).p_value < 0.01
+
+
+def test_single_precision_on_a_long_table_survives_offsets_copies_and_constants():
+    y, t, z = untreated("linear", 25_000, 0, pull=0)
+    assert kcit(y + 1e9, t, z * 1e-3 + 1.7e6).p_value == pytest.approx(kcit(y, t, z).p_value, abs=0.01)
+    for awkward in (z.assign(copy=z["a"], constant=1), z[["d"]].join(z[["a", "b"]] > 0)):
+        assert 0 <= kcit(y, t, awkward).p_value <= 1
+    assert kcit(y, t, z[["d", "e"]]).p_value < 1e-6  # with no amount to curve, and the confounders left out
+    assert kcit(y, z["c"] + z["b"], z.drop(columns="c")).p_value < 1e-6

@@ -41,7 +41,7 @@ def study_options(parser: argparse.ArgumentParser, needs_covariates: bool) -> No
         default="",
         type=listed,
         metavar="A,B",
-        help="values that mean 'missing' in any column, as in --missing=-99",
+        help="values that mean 'missing', in any column or in one: --missing=-99,income=0",
     )
     add(
         "--estimand",

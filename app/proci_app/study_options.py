@@ -11,6 +11,12 @@ from proci_engine.data.table import Table
 from proci_engine.runtime.errors import InputError
 
 
+def _missing_in(column: str, codes: list[str], columns: list[str]) -> list[str]:
+    """Those for every column, and those written as 'column=code' for this one."""
+    others = tuple(f"{other}=" for other in columns if other != column)
+    return [code.removeprefix(f"{column}=") for code in codes if not code.startswith(others)]
+
+
 def study_from(arguments: Namespace, table: Table, image: str | None = None, taken: Iterable[str] = ()) -> Study:
     """`taken` are further columns that "all" covariates leaves out."""
     columns = list(table.frame.columns)
@@ -24,7 +30,6 @@ def study_from(arguments: Namespace, table: Table, image: str | None = None, tak
     if strays := [name for name in arguments.numeric if name not in columns or name in categorical]:
         raise InputError(f"'{strays[0]}' is in --numeric, but is no column or is also in --categorical. Correct that.")
     kinds = dict.fromkeys(categorical, "category") | dict.fromkeys(arguments.numeric, "number")
-    missing = tuple(arguments.missing)
     study = Study(
         introduction=arguments.introduction,
         treatment=arguments.treatment,
@@ -38,7 +43,10 @@ def study_from(arguments: Namespace, table: Table, image: str | None = None, tak
         event=arguments.event,
         estimand=arguments.estimand,
         filters=[parse_filter(rule, columns) for rule in arguments.where],
-        variables={name: Variable(kind=kinds.get(name), missing_codes=missing) for name in columns},
+        variables={
+            name: Variable(kind=kinds.get(name), missing_codes=_missing_in(name, arguments.missing, columns))
+            for name in columns
+        },
     )
     if arguments.descriptions is None:
         return study

@@ -16,6 +16,7 @@ from proci_engine.data.columns import (
 )
 from proci_engine.data.study import Study, Variable
 from proci_engine.data.thresholds import Threshold
+from proci_engine.data.value_labels import names_a_comparison
 from proci_engine.runtime.errors import InputError
 
 MAX_OFFERED_VALUES = 50
@@ -53,9 +54,9 @@ def _code_by_threshold(column: pd.Series, treated: str, control: str, study: Stu
 
 
 def _coded_one(levels: list[str], variable: Variable) -> str | None:
-    """The label of 1, where a file's labels stand for just 0 and 1."""
+    """The label of 1, where a file's labels stand for just 0 and 1 and do not read the other way round."""
     by_code = {variable.codes.get(level): level for level in levels}
-    return by_code[1] if len(levels) == 2 and set(by_code) == {0, 1} else None
+    return by_code[1] if len(levels) == 2 and set(by_code) == {0, 1} and not names_a_comparison(by_code[1]) else None
 
 
 def code_treatment(column: pd.Series, study: Study) -> Coded:

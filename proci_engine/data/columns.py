@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection
 from datetime import date
 
 import numpy as np
@@ -11,11 +10,11 @@ import pandas as pd
 
 from proci_engine.data.numbers import AMBIGUOUS, NUMERIC_SHARE
 from proci_engine.data.study import Kind, Variable
+from proci_engine.data.value_labels import MISSING_CODE, is_no_answer
 from proci_engine.runtime.errors import InputError
 
 YES = frozenset({"1", "yes", "y", "true", "t"})
 NO = frozenset({"0", "no", "n", "false", "f"})
-MISSING_CODE = re.compile(r"-[789]|-?([789])\1*[6-9]")
 _DATE = r"\d{4}-\d\d($|-\d\d)|\d{1,4}[-/. ](\d{1,2}|[A-Za-z]{3,9})[-/. ]\d{2,4}($|[ T])|[A-Za-z]{3,9} \d{1,2}, \d{4}"
 
 
@@ -28,28 +27,18 @@ def level_key(value: object) -> str:
 def as_declared(column: pd.Series, variable: Variable) -> pd.Series:
     """Without its missing codes, and with its labels back as codes if it is declared a number."""
     if variable.missing_codes:
-        codes = {level_key(each) for code in variable.missing_codes for each in (code, label_for(code, variable))}
-        column = column.mask(column.isin([value for value in column.dropna().unique() if level_key(value) in codes]))
-    if variable.kind == "number" and variable.codes:
-        amounts = {
-            label: code for label, code in variable.codes.items() if not set_apart(code, variable.codes.values())
-        }
-        return column.replace({label: level_key(code) for label, code in amounts.items()})
+        keys = {key for code in variable.missing_codes for key in _spellings(code, variable)}
+        column = column.mask(column.isin([value for value in column.dropna().unique() if level_key(value) in keys]))
+    if variable.kind == "number" and (codes := variable.codes):
+        amounts = [label for label, code in codes.items() if not is_no_answer(label, code, codes.values())]
+        return column.replace({label: level_key(codes[label]) for label in amounts})
     return column
 
 
-def set_apart(code: float, codes: Collection[float]) -> bool:
-    """Whether it is a customary code for 'missing', as 9 is after a scale from 1 to 5 but not from 1 to 10."""
-    if code not in (8, 9) and not MISSING_CODE.fullmatch(level_key(code)):
-        return False
-    nearer = code - math.copysign(1, code)
-    return nearer not in codes or set_apart(nearer, codes)
-
-
-def label_for(value: str, variable: Variable) -> str:
-    """The label that stands for this code, if the value is a code and no label itself."""
-    labels = {level_key(code): label for label, code in variable.codes.items()}
-    return value if level_key(value) in map(level_key, variable.codes) else labels.get(level_key(value), value)
+def _spellings(value: str, variable: Variable) -> list[str]:
+    """Its key, then that of its code if it is a label, or else that of its label if it is a code."""
+    key, pairs = level_key(value), [(level_key(label), level_key(code)) for label, code in variable.codes.items()]
+    return [key, *([code for label, code in pairs if label == key] or [label for label, code in pairs if code == key])]
 
 
 def guess_kind(column: pd.Series) -> Kind:
@@ -83,7 +72,8 @@ def as_numbers(column: pd.Series) -> "pd.Series[float]":
         )
     raise InputError(
         f"'{column.name}' should hold numbers but has '{value}' {place} ({len(unreadable):,} such in all). "
-        "Correct the file, list the value as a missing code, or set the column's type to category."
+        "Correct the file, list the value as a missing code, or set the column's type: to category, or to number "
+        "if the value is the label of a number."
     )
 
 
@@ -155,10 +145,11 @@ def find_level(column: str, levels: list[str], wanted: str, variable: Variable |
     """A labelled value may be wanted by its label or by its code."""
     variable = variable or Variable()
     by_key = {level_key(level): level for level in levels}
-    for spelling in (wanted, label_for(wanted, variable), variable.codes.get(wanted)):
-        if spelling is not None and level_key(spelling) in by_key:
-            return by_key[level_key(spelling)]
-    raise InputError(f"'{column}' has no value '{wanted}'. Choose one of: {listing(levels)}.")
+    for key in _spellings(wanted, variable):
+        if key in by_key:
+            return by_key[key]
+    use_codes = " To compare its codes, set its type to number." if variable.codes and wanted[:1] in "<>" else ""
+    raise InputError(f"'{column}' has no value '{wanted}'. Choose one of: {listing(levels)}.{use_codes}")
 
 
 def listing(values: list[str], at_most: int = 8) -> str:

@@ -13,6 +13,11 @@ def allow_only(names_and_addresses: Iterable[str]) -> None:
     _allowed[:] = names_and_addresses
 
 
+def last_address() -> str | None:
+    """That of the server which the operator added last, if the choice is restricted."""
+    return next((each for each in reversed(_allowed) if "://" in each), None)
+
+
 def refusal(name_or_address: str) -> str | None:
     if not _allowed or name_or_address in _allowed:
         return None

@@ -44,7 +44,7 @@ class ModelSpec(Record):
 
 def checked_url(url: str) -> str:
     try:
-        parts = urlsplit(url.strip())
+        parts = urlsplit("".join(filter(str.isprintable, url)).strip())  # one copied from a page has invisible joiners
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False

@@ -19,8 +19,8 @@ from proci_engine.stats.task import Task
 Array = NDArray[Any]
 MIN_BOOSTING_ROWS = 500
 BINS = 255
-NEWTON_STEPS = 6
-WORTH_ANOTHER_STEP = 0.01  # of the loss
+NEWTON_STEPS = 4
+LONG_STEP = 0.6  # in log odds. Where a chance is truly 0 or 1, each step moves it by about 1
 LEAST_WEIGHT = 1e-4
 
 
@@ -87,6 +87,12 @@ def _from_scratch(x: Array, y: Array, train: Array, held: Array, binary: bool, l
         return model.predict_proba(x[held])[:, 1] if binary else model.predict(x[held])
 
 
+def _move(model: Any, x: Array, step: int) -> Array:
+    """Later steps gain too little to show in validation, so only their long moves, which are not noise, are taken."""
+    moves = model.predict(x)
+    return moves * (np.abs(moves) > LONG_STEP) if step else moves
+
+
 def _correction(x: Array, y: Array, train: Array, held: Array, scores: Array, binary: bool, large: bool) -> Array:
     """scikit-learn's classifier cannot start from given log odds, so a regressor takes Newton's steps from them."""
     from sklearn.ensemble import HistGradientBoostingRegressor
@@ -109,11 +115,10 @@ def _correction(x: Array, y: Array, train: Array, held: Array, scores: Array, bi
         )
         with _threads(large):
             model.fit(x[train], missed, weights)
-            before, after = -model.validation_score_[[0, -1]]
-            last = not binary or after > (1 - WORTH_ANOTHER_STEP) * before
-            if after < before:
-                rows = held if last else held | train
-                scores[rows] += model.predict(x[rows])
-        if last:
-            break
+            if step == 0 and model.validation_score_[-1] <= model.validation_score_[0]:
+                break
+            scores[held] += (moved := _move(model, x[held], step))
+            if not binary or np.quantile(np.abs(moved), 0.99) < LONG_STEP:
+                break
+            scores[train] += _move(model, x[train], step)
     return scores

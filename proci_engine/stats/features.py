@@ -45,11 +45,12 @@ def _powers(values: torch.Tensor, knots: torch.Tensor) -> torch.Tensor:
     return torch.cat([torch.ones_like(values)[None], values[None], (values - knots[:, None]).clamp_(min=0).pow_(3)])
 
 
-def fit_splines(x: torch.Tensor, knots: int) -> list[Spline]:
-    """One for each column that takes more than two values."""
+def fit_splines(x: torch.Tensor, knots: int, evenness: float = 0.0) -> list[Spline]:
+    """One for each column that takes more than two values. With `evenness` 1, knots have equal rows between them."""
     # Knots reach far into the tails: a misfit there touches few rows, but often the most confounded ones.
     reach = NormalDist().inv_cdf(1 - min(max(5 / len(x), 0.001), 0.05))
     levels = torch.special.ndtr(torch.linspace(-reach, reach, knots, dtype=torch.float64, device=x.device))
+    levels = levels.lerp(torch.linspace(*levels[[0, -1]].tolist(), knots).to(levels), evenness)
     seen, found = x[:: 1 + len(x) // ROWS_FOR_KNOTS].double(), []
     ordered = seen.T.sort().values[:, (levels * (len(seen) - 1)).long()]
     for column, at in enumerate(map(torch.unique, ordered)):

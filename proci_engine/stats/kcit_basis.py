@@ -25,6 +25,7 @@ ROWS_A_TERM = 10
 MULTIPLIED_COLUMNS = 80
 LONG_ROWS = 20_000  # from here the terms are fewer, and are fitted in single precision
 FEW_KNOTS, FINE_CURVES, CLEAR_PRODUCT = 5, 6, 2.0
+EVENNESS = 0.75  # a fine curve has knots to spare for the tails, and a step is missed by the rows between two knots
 ROUNDING = {torch.float64: 1e-8, torch.float32: 1e-4}  # a direction with less variance is dropped
 
 
@@ -111,7 +112,7 @@ def _few_terms(z: torch.Tensor, t: torch.Tensor, random: Random) -> torch.Tensor
     curves = {spline.column: spline(multiplied) for spline in fit_splines(multiplied, FEW_KNOTS)}
     fine = sorted(curves, key=lambda column: -float((missed.T @ curves[column]).square().sum()))[:FINE_CURVES]
     knots, bent = min(2 + budget // 2 // max(len(fine), 1), MAX_KNOTS), multiplied.T[fine].T
-    curves |= {fine[spline.column]: spline(bent) for spline in fit_splines(bent, knots)}
+    curves |= {fine[spline.column]: spline(bent) for spline in fit_splines(bent, knots, EVENNESS)}
     blocks = [
         straight,
         *curves.values(),

@@ -52,6 +52,8 @@ def check(analysis: Analysis) -> Sample | None:
         )
     for warning in sample.warnings:
         st.warning(plain(warning), icon=":material/info:")
+    if not (study.introduction.strip() or analysis.started):
+        st.info("There is no introduction yet. The model proposes better if it knows who the rows are.")
     return sample
 
 

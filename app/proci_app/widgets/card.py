@@ -30,16 +30,19 @@ def show(analysis: Analysis, imputer: AnyImputer, say: Phrases) -> Callable[[], 
         st.caption(plain(f"Card {len(analysis.decisions) + 1} of {total} · {source}"))
         st.subheader(plain(confounder.name), anchor=False)
         st.markdown(plain(confounder.explanation))
-        consequence = st.container()
         scoring = confounder.name in analysis.open_scorings
         ready = imputer.knows(confounder) and not scoring
         with st.container():  # a fixed place, or a change in what it holds would close the editor below
             if ready:
-                _evidence(confounder, imputer, say)
+                _strengths(confounder, imputer, say)
             elif scoring:
                 st.info("The model is scoring it from the texts.", icon=":material/hourglass_top:")
             else:
                 st.info("The model has yet to answer about this for each row.", icon=":material/hourglass_top:")
+        consequence = st.container()
+        with st.container():
+            if ready:
+                _pictures(confounder, imputer, say)
         with st.container():
             text_evidence.offer(analysis, confounder, say)
         if not confounder.scores:
@@ -54,7 +57,17 @@ def show(analysis: Analysis, imputer: AnyImputer, say: Phrases) -> Callable[[], 
     return finish
 
 
-def _evidence(confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None:
+def _strengths(confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None:
+    """They come before the pictures, so that a small window shows what is being accepted."""
+    if confounder.scores:
+        text_evidence.show(confounder, imputer, say)
+    elif isinstance(imputer, ElicitedImputer):
+        strength_sliders.show(confounder, imputer.baseline, say)
+    else:
+        row_evidence.show(confounder, imputer, say)
+
+
+def _pictures(confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None:
     in_force = imputer.in_force(confounder)
     left, right = st.columns(2)
     with left:
@@ -63,14 +76,9 @@ def _evidence(confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None
         chart(
             values_by_arm(confounder, imputed_by_arm(imputer, confounder)), "by arm", "Its imputed values in each arm"
         )
-    if confounder.scores:
-        text_evidence.show(confounder, imputer, say)
-    elif isinstance(imputer, ElicitedImputer):
-        st.caption(plain(f"{say.distribution(confounder)} {say.links(confounder.belief)}"))
-        strength_sliders.show(confounder, imputer.baseline, say)
-    else:
-        st.caption(plain(say.distribution(in_force)))
-        row_evidence.show(confounder, imputer, say)
+    if not confounder.scores:
+        links = say.links(confounder.belief) if isinstance(imputer, ElicitedImputer) else ""
+        st.caption(plain(f"{say.distribution(in_force)} {links}"))
 
 
 def _consequence(accepted: list[Confounder], confounder: Confounder, imputer: AnyImputer, say: Phrases) -> None:

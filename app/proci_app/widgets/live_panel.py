@@ -21,9 +21,9 @@ def show(analysis: Analysis, rounds: list[Round], imputer: AnyImputer, say: Phra
     first, now = rounds[0], rounds[-1]
     with st.container(border=True, key="estimate", gap="xsmall"):
         with st.container(horizontal=True):
+            st.metric("From measured covariates", plain(say.amount(first.estimate.value)))
             if analysis.accepted:
                 st.metric("With accepted confounders", plain(say.amount(now.estimate.value)))
-            st.metric("From measured covariates", plain(say.amount(first.estimate.value)))
         whose = f"{'Adjusted effect' if analysis.accepted else 'Effect'} on {say.outcome}"
         st.caption(plain(f"{whose}, for {now.estimate.population.description} ({say.interval(now.estimate)})."))
         if not trusted(imputer, analysis.accepted):

@@ -5,14 +5,14 @@ import streamlit as st
 from proci_app import session
 from proci_app.text import plain
 from proci_engine.analysis.record import Analysis
-from proci_engine.llm.allowed import refusal
+from proci_engine.llm.allowed import last_address, refusal
 from proci_engine.llm.providers import OPENAI_MODEL, OPENAI_URL, ModelSpec, checked_url, key_from_environment
 from proci_engine.runtime.errors import InputError
 
 PLACES = {
     "On this machine": ModelSpec(),
     "OpenAI": ModelSpec(name=OPENAI_MODEL, base_url=OPENAI_URL),
-    "Another server": ModelSpec(name="", base_url="http://localhost:11434/v1"),
+    "Another server": ModelSpec(name="", base_url=last_address() or "http://localhost:11434/v1"),
 }
 
 

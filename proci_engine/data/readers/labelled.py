@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from proci_engine.data import limits
-from proci_engine.data.columns import level_key, set_apart
+from proci_engine.data.columns import level_key
 from proci_engine.data.suffixes import LABELLED
 from proci_engine.data.table import Table, table_from_frame
+from proci_engine.data.value_labels import is_no_answer, spells_its_code
 
 SAS_ZERO = 16.0**-65  # how some writers of transport files spell 0
 
@@ -46,21 +48,25 @@ def _distinct(labels: dict[Any, str]) -> dict[Any, str]:
 
 
 def _labelled(column: pd.Series, labels: dict[Any, str]) -> pd.Series:
-    """Labels replace codes, except those that only name points on a scale, as 1 'poor' and 5 'excellent' do."""
-    amounts = pd.to_numeric(column[~column.isin(labels)], errors="coerce").dropna()
-    if pd.api.types.is_numeric_dtype(column) and len(amounts) and column.nunique() > 2:
-        distinct = np.unique(amounts)
-        step = np.diff(distinct).max(initial=1)
+    """Labels replace codes, except those that only name points on a scale, as 1 'poor' and 5 'excellent' do.
+
+    A code off the scale, such as 99 'refused', stays a word, so the column is refused until the analyst has seen it.
+    """
+    if pd.api.types.is_numeric_dtype(column):
         labels = {
             code: label
             for code, label in labels.items()
-            if not isinstance(code, str) and not _on_the_scale(code, label, distinct[0] - step, distinct[-1] + step)
+            if not isinstance(code, str) and not spells_its_code(label, code)
         }
+        amounts = np.unique(column[~column.isin(labels)].dropna())
+        if len(amounts) and column.nunique() > 2:
+            labels = {code: label for code, label in labels.items() if not _on_the_scale(code, label, amounts)}
+        elif any(level_key(label)[:1].isdigit() for label in labels.values()) and level_key(labels.get(0)) == "none":
+            labels = {code: label for code, label in labels.items() if code}  # among numbers, 'none' would be missing
     return column.astype("object").mask(column.isin(labels), column.map(labels)) if labels else column
 
 
-def _on_the_scale(code: float, label: str, low: float, high: float) -> bool:
-    """Any other, such as 99 'refused', stays a word, so that the column is refused until the analyst has seen it."""
-    if code == 0 or label.startswith(level_key(code)):
-        return True
-    return low <= code <= high and code > 0 and not set_apart(code, ())
+def _on_the_scale(code: float, label: str, amounts: NDArray[np.float64]) -> bool:
+    step = np.diff(amounts).max(initial=1)
+    near = min(amounts[0], max(amounts[0] - step, 0)) <= code <= amounts[-1] + step
+    return (near and not is_no_answer(label, code, amounts)) or (code == 0 and level_key(label) == "none")
