@@ -105,7 +105,7 @@ def test_a_large_table_on_cuda_comes_close_to_the_cpu(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["tarnet", "cfr-wass", "cfr-mmd", "escfr"])
-def test_stacks_replayed_side_by_side_train_as_on_the_cpu(name, monkeypatch, tmp_path):
+def test_a_stack_trains_as_on_the_cpu(name, monkeypatch, tmp_path):
     def effects():
         sample = prepare(table_from_frame(simulate("binary", 600, 0).frame), STUDY)
         grid = Grid((1e-3, 1e-2), (32, 64, 128), (0.1, 1), seeds=2, epochs=6, patience=2)

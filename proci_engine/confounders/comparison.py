@@ -45,7 +45,7 @@ def compare_estimators(
         for problem in (None if name in measured else plain, wider)
         if problem
     ]
-    found = (fit.estimate(baseline.sample.t, baseline.population) for fit in fit_each(calls, plain.leaves_gpu_idle))
+    found = (fit.estimate(baseline.sample.t, baseline.population) for fit in fit_each(calls))
     for done, name in enumerate(names):
         progress.report(f"Fitting {ESTIMATORS[name].label}", done / len(names))
         if name not in measured:

@@ -56,7 +56,7 @@ def wasserstein(batch: Batch) -> torch.Tensor:
 def mean_discrepancy(batch: Batch) -> torch.Tensor:
     """CFR-MMD: the squared maximum mean discrepancy under a Gaussian kernel."""
     points = _scaled(batch.represented).flatten(1, 2)
-    signs = torch.cat([-(each := torch.ones_like(batch.y[0])), each]) / len(each)
+    signs = points.new_tensor([-1, 1]).repeat_interleave(batch.y.shape[1]) / batch.y.shape[1]
     return (squared_distances(points, points) / -2).clamp(min=LEAST_EXPONENT).exp() @ signs @ signs
 
 

@@ -12,7 +12,6 @@ from proci_engine.estimators.estimate import Estimate, Population
 from proci_engine.estimators.grids import GRIDS, Grid
 from proci_engine.runtime.cluster import fit_each
 from proci_engine.runtime.progress import Progress
-from proci_engine.runtime.replay import replays
 from proci_engine.runtime.seeds import Random
 from proci_engine.stats.crossfit import make_folds
 
@@ -37,11 +36,6 @@ class Problem:
         # Rows are dealt in turn, so these tenths reach even an arm of five clusters, and never take all of it.
         validation = (tenths * VALIDATION_TENTHS) % 10 < VALIDATION_TENTHS
         return cls(sample, known, validation & known, seed, grid)
-
-    @property
-    def leaves_gpu_idle(self) -> bool:
-        """Whether its networks train so long, in steps so small, that several should run at once."""
-        return replays() and self.grid.epoch_steps is None
 
     @property
     def imputations(self) -> int:

@@ -11,7 +11,6 @@ from proci_engine.estimators.imbalance import Batch, Imbalance
 from proci_engine.estimators.problem import Problem
 from proci_engine.estimators.stack import Stack, decayed, initial_weights
 from proci_engine.runtime.progress import Progress
-from proci_engine.runtime.replay import repeating, replays
 from proci_engine.runtime.seeds import Random
 
 VALIDATION_ROWS_AN_ARM = 1_500
@@ -52,21 +51,15 @@ class _Live:
     def only(self, kept: torch.Tensor) -> "_Live":
         return _Live(*(getattr(self, field.name)[kept] for field in fields(self)))
 
-    def adam(self, gradient: torch.Tensor, pace: torch.Tensor, decay: torch.Tensor) -> None:
+    def adam(self, gradient: torch.Tensor, step: int, decay: torch.Tensor) -> None:
         """torch's own optimiser has one learning rate for a whole tensor."""
         gradient.addcmul_(self.weights, decay)
         self.momentum.lerp_(gradient, 1 - MOMENTUM)
         self.square.mul_(SQUARE_MOMENTUM).addcmul_(gradient, gradient, value=1 - SQUARE_MOMENTUM)
+        size = math.sqrt(1 - SQUARE_MOMENTUM**step) / (1 - MOMENTUM**step)
         direction = torch.add(self.square, 1e-16, out=gradient).rsqrt_().mul_(self.momentum)
-        self.weights.addcmul_(direction, self.learning_rate * pace[0], value=-1)
-        self.average.lerp_(self.weights, pace[1])
-
-
-def _paces(first: int, count: int) -> torch.Tensor:
-    """For each step: Adam's correction of its size, and its weight in the moving average."""
-    step = torch.arange(first, first + count, dtype=torch.float64)
-    sizes = (1 - SQUARE_MOMENTUM**step).sqrt() / (1 - MOMENTUM**step)
-    return torch.stack([sizes, (1 / step).clamp(min=AVERAGING)], 1)
+        self.weights.addcmul_(direction, self.learning_rate, value=-size)
+        self.average.lerp_(self.weights, max(AVERAGING, 1 / step))
 
 
 def outcome_scale(problem: Problem) -> tuple[float, float]:
@@ -126,40 +119,26 @@ def train(
         by_arm = [misfit(stack.outcome(judged_x[arm][imputation], arm), judged[arm]) for arm in (0, 1)]
         return (by_arm[0].mean(1) + by_arm[1].mean(1)) / 2
 
-    def step() -> None:
-        rows, weights = planned_rows[position][0], live.weights.detach().requires_grad_()
-        x = problem.features(rows.flatten()).float()[live.run % problem.imputations]
-        live.adam(torch.autograd.grad(loss(Stack.of(weights, width), x, rows), weights)[0], paces[position][0], decay)
-        position.add_(1)
-
-    live, epochs = _start(problem, members, width), batches(problem, batch_size)
+    live = _start(problem, members, width)
     best = Trained(live.weights.clone(), y.new_full((len(members),), math.inf), torch.zeros_like(live.number))
-    decay = y.new_tensor(decayed(width)) * PRIOR / int((problem.known & ~problem.validation).sum())
-    planned_rows = next(epochs)
-    paces, position = y.new_empty(len(planned_rows), 2), live.number.new_empty(1)
-    with repeating(step) as repeat:
-        for epoch in range(1, grid.epochs + 1):
-            paces.copy_(_paces((epoch - 1) * len(paces) + 1, len(paces)))
-            position.zero_()
-            for done in range(len(paces)):
-                if done % 10 == 0:
-                    progress.check()
-                repeat()
-            if not (going := _judge(live, best, validation_losses(), epoch, grid.patience)).any():
-                break
-            live = live if replays() else live.only(going)  # a recorded step keeps its shapes
-            planned_rows.copy_(next(epochs))
+    step, decay = 0, y.new_tensor(decayed(width)) * PRIOR / int((problem.known & ~problem.validation).sum())
+    for epoch, rows_by_step in zip(range(1, grid.epochs + 1), batches(problem, batch_size), strict=False):
+        for rows in rows_by_step:
+            step += 1
+            if step % 10 == 0:
+                progress.check()
+            weights = live.weights.detach().requires_grad_()
+            x = problem.features(rows.flatten()).float()[live.run % problem.imputations]
+            live.adam(torch.autograd.grad(loss(Stack.of(weights, width), x, rows), weights)[0], step, decay)
+        losses = validation_losses()
+        better = losses < best.losses[live.number] * (1 - LEAST_GAIN)  # never true of a member that has diverged
+        best.weights[live.number[better]], best.losses[live.number[better]] = live.average[better], losses[better]
+        best.epochs[live.number] = epoch
+        live.idle_epochs = (live.idle_epochs + 1) * ~better
+        live = live.only(live.idle_epochs < grid.patience)
+        if not len(live.number):
+            break
     return best
-
-
-def _judge(live: _Live, best: Trained, losses: torch.Tensor, epoch: int, patience: int) -> torch.Tensor:
-    """Keep the weights of those who improved, and return a mask of those who go on."""
-    going = live.idle_epochs < patience
-    better = going & (losses < best.losses[live.number] * (1 - LEAST_GAIN))  # never true of one that has diverged
-    best.weights[live.number[better]], best.losses[live.number[better]] = live.average[better], losses[better]
-    best.epochs[live.number[going]] = epoch
-    live.idle_epochs = (live.idle_epochs + 1) * ~better
-    return live.idle_epochs < patience
 
 
 def _start(problem: Problem, members: Sequence[Member], width: int) -> _Live:

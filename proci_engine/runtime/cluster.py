@@ -11,18 +11,12 @@ Result = TypeVar("Result")
 CONNECTING_SECONDS = 10
 
 
-def fit_each(calls: Sequence[Callable[[], Result]], together: bool = False) -> Iterator[Result]:
-    """Their results, in order. On one machine they take turns, since each already uses every core.
-
-    Those that leave most of a GPU idle can run `together` there instead.
-    """
-    from joblib import Parallel, delayed, effective_n_jobs
+def fit_each(calls: Sequence[Callable[[], Result]]) -> Iterator[Result]:
+    """Their results, in order. On one machine they take turns, since each already uses every core."""
+    from joblib import Parallel, delayed
 
     if len(calls) < 2:  # it stays here, so that the fits within it can be spread
         return (call() for call in calls)
-    if together and effective_n_jobs(None) == 1:
-        threads = Parallel(len(calls), backend="threading", return_as="generator")
-        return iter(threads(delayed(call)() for call in calls))
     return iter(Parallel(return_as="generator", batch_size=1)(delayed(_whole)(call) for call in calls))
 
 

@@ -50,7 +50,7 @@ def fit_splines(x: torch.Tensor, knots: int, evenness: float = 0.0) -> list[Spli
     # Knots reach far into the tails: a misfit there touches few rows, but often the most confounded ones.
     reach = NormalDist().inv_cdf(1 - min(max(5 / len(x), 0.001), 0.05))
     levels = torch.special.ndtr(torch.linspace(-reach, reach, knots, dtype=torch.float64, device=x.device))
-    levels = levels.lerp(torch.linspace(*levels[[0, -1]].tolist(), knots).to(levels), evenness)
+    levels = levels.lerp(torch.linspace(float(levels[0]), float(levels[-1]), knots).to(levels), evenness)
     seen, found = x[:: 1 + len(x) // ROWS_FOR_KNOTS].double(), []
     ordered = seen.T.sort().values[:, (levels * (len(seen) - 1)).long()]
     for column, at in enumerate(map(torch.unique, ordered)):
