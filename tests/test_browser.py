@@ -117,7 +117,7 @@ def test_a_demo_can_be_edited_added_to_undone_and_run_unattended(page, app):
     settle(page)
     pick(page, "Goes with", "age")
     page.reload()
-    expect(card(page)).to_contain_text(re.compile(r"An amount \(normal\).*Goes with age.*1 to 1.2 times"))
+    expect(card(page)).to_contain_text(re.compile(r"1 to 1.2 times.*An amount \(normal\).*Goes with age"))
     press(page, "Accept")
     assert figure(page, "With accepted") < measured
 

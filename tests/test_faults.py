@@ -71,7 +71,7 @@ def on_disk(store):
 
 
 def test_after_a_kill_every_decision_is_there_and_only_replies_under_way_are_asked_again(store, server):
-    store.create(Analysis(study=STUDY, model=server.spec, started=True, shortlist=4), TABLE)
+    store.create(Analysis(study=STUDY, model=server.spec, started=True, shortlist=5), TABLE)
     [analysis_id], decided, chance, kills = store.ids(), [], random.Random(0), 2
     for attempt in range(kills + 1):
         with subprocess.Popen([sys.executable, "-c", REVIEWER], stdout=subprocess.PIPE, text=True) as process:
@@ -83,7 +83,7 @@ def test_after_a_kill_every_decision_is_there_and_only_replies_under_way_are_ask
                 process.kill()
             decided += process.stdout.read().splitlines()
         assert set(decided) <= {each.name for each in store.load(analysis_id).accepted}
-    assert [each.name for each in store.load(analysis_id).accepted] == NAMES[:4]
+    assert [each.name for each in store.load(analysis_id).accepted] == NAMES[:5]
     choices = Counter(prompt for prompt in server.prompts if "must be one" in prompt)  # names are sampled repeatedly
     assert choices.total() - len(choices) <= 2 * kills * CONCURRENT_REQUESTS < len(choices) / 3
 
