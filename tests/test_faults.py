@@ -16,7 +16,7 @@ import torch
 from benchmarks.designs import STUDY, simulate
 from proci_engine import ModelError, ModelSpec, ProciError, run
 from proci_engine.analysis import store as storing
-from proci_engine.analysis.deleting import delete
+from proci_engine.analysis.deleting import delete, finish_deleting
 from proci_engine.analysis.fitted import FittedStudies
 from proci_engine.analysis.jobs import Jobs
 from proci_engine.analysis.record import Analysis
@@ -95,8 +95,23 @@ def test_what_a_kill_left_half_made_or_half_deleted_is_swept_away(store):
         (store.root / name).mkdir()
         (store.root / name / "analysis.json").write_text("{}")
     os.utime(store.root / names[1], (0, 0))
-    store.sweep()
+    finish_deleting(store)
     assert (store.ids(), {path.name for path in store.root.iterdir()}) == ([kept.id], {kept.id, names[2]})
+
+
+def test_a_deletion_that_the_cache_refuses_is_finished_later(store, server, monkeypatch):
+    def full(name):
+        raise StorageError("The disk is full.")
+
+    analysis, _ = grown(store, server.spec)
+    with monkeypatch.context() as patch:
+        patch.setattr("proci_engine.analysis.deleting.disk_cache", full)
+        with pytest.raises(StorageError, match="It is deleted, but"):
+            delete(store, analysis.id)
+    assert [path.name for path in store.root.glob("*/*")] == [storing.LEDGER]
+    finish_deleting(store)
+    with disk_cache("replies") as cache:
+        assert (len(cache), list(store.root.iterdir())) == (0, [])
 
 
 def test_a_full_disk_is_named_keeps_no_half_table_and_work_goes_on_after(store, server, monkeypatch):

@@ -1,6 +1,7 @@
 """The analysis that this browser tab has open, and the services that all tabs share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import streamlit as st
@@ -37,7 +38,8 @@ def services() -> Services:
 
 def _start_services() -> Services:
     store = Store()
-    store.sweep()
+    with suppress(ProciError):  # the app must start, even on a full disk
+        deleting.finish_deleting(store)
     fitted = FittedStudies(store)
     return Services(store, fitted, Jobs(store, fitted), Comparisons())
 

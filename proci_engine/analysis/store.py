@@ -130,18 +130,21 @@ class Store:
         return sorted(changed, key=lambda analysis_id: -changed[analysis_id])
 
     def remove(self, analysis_id: str) -> None:
+        """All but its ledger, which `deleting` needs."""
         try:
-            shutil.rmtree(self._folder(analysis_id).rename(self.root / f"{analysis_id}.deleted"))
+            folder = self._folder(analysis_id).rename(self.root / f"{analysis_id}.deleted")
+            for path in set(folder.iterdir()) - {folder / LEDGER}:
+                path.unlink()
         except OSError as error:
             raise StorageError(f"Could not delete it ({error.strerror}). Close what uses its files.") from error
 
-    def sweep(self) -> None:
-        """Clear away what a kill left of an analysis that was being created or deleted."""
-        for ending, seconds in (("deleted", 0), ("unfinished", ABANDONED_SECONDS)):  # another app may be writing one
-            for folder in self.root.glob(f"{ID_PATTERN}.{ending}"):
-                with suppress(OSError):
-                    if time.time() - folder.stat().st_mtime >= seconds:
-                        shutil.rmtree(folder)
+    def remains(self) -> list[Path]:
+        """What is left of removed analyses, and of any whose creation a kill cut short."""
+        found = list(self.root.glob(f"{ID_PATTERN}.deleted"))
+        for folder in self.root.glob(f"{ID_PATTERN}.unfinished"):
+            with suppress(FileNotFoundError):  # a recent one may be in the making
+                found += [folder] * (time.time() - folder.stat().st_mtime > ABANDONED_SECONDS)
+        return found
 
     def _folder(self, analysis_id: str) -> Path:
         if not re.fullmatch(ID_PATTERN, analysis_id) or not (self.root / analysis_id / RECORD).exists():

@@ -111,7 +111,8 @@ def _few_terms(z: torch.Tensor, t: torch.Tensor, random: Random) -> torch.Tensor
     missed = Span.of(straight).residual(t)
     curves = {spline.column: spline(multiplied) for spline in fit_splines(multiplied, FEW_KNOTS)}
     fine = sorted(curves, key=lambda column: -float((missed.T @ curves[column]).square().sum()))[:FINE_CURVES]
-    knots, bent = min(2 + budget // 2 // max(len(fine), 1), MAX_KNOTS), multiplied.T[fine].T
+    most_knots = max(MAX_KNOTS, math.isqrt(len(z)) // 11)  # a step must be missed by less as the test sharpens
+    knots, bent = min(2 + budget // 2 // max(len(fine), 1), most_knots), multiplied.T[fine].T
     curves |= {fine[spline.column]: spline(bent) for spline in fit_splines(bent, knots, EVENNESS)}
     blocks = [
         straight,

@@ -9,6 +9,7 @@ from proci_app import session
 from proci_app.text import plain
 from proci_engine.analysis.archive import disagreement, unpack
 from proci_engine.analysis.catalogue import GPI_EXAMPLES
+from proci_engine.analysis.deleting import finish_deleting
 from proci_engine.analysis.examples import open_example, open_gpi_example
 from proci_engine.analysis.gpi_result import GpiResult
 from proci_engine.analysis.record import Analysis
@@ -85,6 +86,7 @@ def _from_archive(file: UploadedFile) -> Analysis:
             result = conclude(analysis, services.fitted.get(analysis, Progress()), [], Progress())
     except Exception:  # a file that cannot be analysed must leave nothing behind
         services.store.remove(analysis.id)
+        finish_deleting(services.store)
         raise
     if differs := disagreement(archive.numbers, result):
         st.session_state["notice"] = differs
