@@ -3,9 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.app import wait
 from benchmarks.app_rows import SCREENSHOTS
-from benchmarks.browser import button, open_page, running_app
+from benchmarks.browser import button, open_page, running_app, waited
 from proci_engine.analysis.catalogue import GPI_EXAMPLES
 from proci_engine.analysis.examples import describe_example
 
@@ -15,6 +14,7 @@ if __name__ == "__main__":
             page.goto(url)
             opening = button(page, f"Open {describe_example(name).title.lower()}")
             opening.wait_for()
-            wait(name, opening, page.get_by_text("What it assumes"))
+            seconds = waited(page, opening.click, page.get_by_text("What it assumes"))
+            print(f"{name}: {seconds:.0f} s")
             print(page.get_by_role("heading").first.inner_text())
             page.screenshot(path=SCREENSHOTS / f"example-{name}.png")
